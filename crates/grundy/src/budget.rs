@@ -9,15 +9,18 @@ use std::time::{Duration, Instant};
 use serde::{Serialize, Serializer};
 
 use crate::stop::{Run, Stop};
+use crate::tuning::{Counters, Tuning};
 
 /// Limits on one call. The default is 60 seconds, half of the machine's memory and all cores.
 #[derive(Clone)]
 pub struct Budget {
-    pub(crate) time: Option<Duration>,
+    time: Option<Duration>,
     memory: Option<u64>,
     threads: Option<usize>,
     cancel: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) tuning: Tuning,
+    pub(crate) counters: Option<Counters>,
 }
 
 /// How far a table has come.
@@ -58,6 +61,25 @@ pub struct SparseSpace {
     pub last_rare: u64,
 }
 
+/// The figures of a mask, given the rare heaps in ascending order. It is no method, because those
+/// of a public type are kept for good.
+pub(crate) fn sparse_space(
+    heaps: usize,
+    largest: u32,
+    mask: u32,
+    counts_parity: bool,
+    rare_heaps: &[usize],
+) -> SparseSpace {
+    SparseSpace {
+        heaps: heaps as u64,
+        largest: largest.into(),
+        mask: mask.into(),
+        counts_parity,
+        rare: rare_heaps.len() as u64,
+        last_rare: rare_heaps.last().map_or(0, |&heap| heap as u64),
+    }
+}
+
 fn as_text<S: Serializer>(number: &u64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(number)
 }
@@ -81,6 +103,8 @@ impl Default for Budget {
             threads: None,
             cancel: None,
             observer: None,
+            tuning: Tuning::default(),
+            counters: None,
         }
     }
 }
@@ -273,11 +297,29 @@ impl Meter {
         }
     }
 
+    #[inline]
+    pub(crate) fn tuning(&self) -> Tuning {
+        self.budget.tuning
+    }
+
+    /// Notes that a path was taken, if a test is counting.
+    #[inline]
+    pub(crate) fn count(&self, path: &'static str) {
+        if let Some(counters) = &self.budget.counters {
+            counters.count(path);
+        }
+    }
+
+    /// The time that the whole call may take.
+    pub(crate) fn time_limit(&self) -> Option<Duration> {
+        self.budget.time
+    }
+
     pub(crate) fn threads(&self) -> usize {
         *self.threads.get_or_init(|| {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             // Tests must take the parallel paths on a machine with one core, too.
-            let most = if cfg!(test) { usize::MAX } else { cores };
+            let most = self.tuning().pick(cores, usize::MAX);
             self.budget.threads.map_or(cores, |threads| threads.min(most))
         })
     }

@@ -42,6 +42,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod theory;
+mod tuning;
 
 pub use api::*;
 pub use budget::{Budget, Progress, SparseSpace};

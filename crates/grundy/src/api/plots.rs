@@ -87,12 +87,17 @@ impl Game {
     /// caption says so.
     pub fn plot(&mut self, chart: &Chart) -> Result<Plot, Error> {
         let (player, mut heading) = (self.first, Heading::new(&self.title(), chart.width));
-        let limit = self.budget.time;
         self.with_solver(|solver, meter| {
             let drawing = match &chart.subject {
                 Subject::Table(quantity, sizes) => {
                     let region = Game::region(solver, *quantity, sizes.clone(), player)?;
-                    plot::table(solver, (*quantity, region), limit, &mut heading, meter)?
+                    plot::table(
+                        solver,
+                        (*quantity, region),
+                        meter.time_limit(),
+                        &mut heading,
+                        meter,
+                    )?
                 }
                 Subject::Thermograph(position) => {
                     let bag = bag_of(&holdings(solver, position, meter)?);

@@ -27,7 +27,7 @@ use crate::rules::{Frame, Heap, Machine};
 use crate::stop::{Run, Stop, decline};
 
 /// Compiling takes about this long, so it starts once interpreting has.
-const COMPILING: Ticks = if cfg!(test) { 20_000 } else { 1_500_000 };
+const COMPILING: Ticks = 1_500_000;
 
 /// How compiled code came to return.
 enum Exit {
@@ -120,7 +120,7 @@ impl Lister {
 
     /// Compiles if that is due, and says whether there is code.
     pub(crate) fn is_compiled(&mut self, meter: &Meter) -> bool {
-        self.interpreted >= COMPILING
+        self.interpreted >= meter.tuning().pick(COMPILING, 20_000)
             && self.native.compile(&self.recipe, &self.form, self.axis, self.limit, meter)
     }
 

@@ -148,8 +148,7 @@ impl State {
             Code::build(scope, |emitter| emitter.listing(recipe, form.arity(), axis)).map(Arc::new);
         self.scratch = self.code.as_ref().map(|code| code.scratch()).unwrap_or_default();
         (self.slack, self.limit) = (recipe.width * (STRIP + recipe.lines.len() + 1), limit);
-        #[cfg(test)]
-        crate::tests::count(if self.code.is_some() { "compiled rules" } else { "not compiled" });
+        meter.count(if self.code.is_some() { "compiled rules" } else { "not compiled" });
         self.code.is_some()
     }
 
@@ -191,8 +190,7 @@ impl State {
         Ok(match ran?.0 {
             runtime::DONE | runtime::FULL => Exit::Finished,
             _ => {
-                #[cfg(test)]
-                crate::tests::count("left compiled code");
+                machine.meter.count("left compiled code");
                 Exit::Inexact
             }
         })
@@ -217,8 +215,7 @@ pub(crate) fn evaluate_loop(expr: &Expr, outer: &mut Machine) -> Run<Option<Int>
     machine.oracle = outer.oracle.as_mut().map(|oracle| &mut **oracle as _);
     // SAFETY: a loop's code lists no records.
     let (exit, after) = unsafe { code.call(idle_registers(), &mut code.scratch(), &mut machine) }?;
-    #[cfg(test)]
-    crate::tests::count(if exit == runtime::DONE { "compiled loop" } else { "inexact loop" });
+    meter.count(if exit == runtime::DONE { "compiled loop" } else { "inexact loop" });
     let [low, high] = after.result;
     Ok((exit == runtime::DONE).then(|| Int::from(i128::from(high) << 64 | i128::from(low as u64))))
 }

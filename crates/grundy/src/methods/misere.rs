@@ -110,8 +110,7 @@ impl Misere {
 
     pub(crate) fn wins(&mut self, parts: &Parts, meter: &Meter) -> Run<bool> {
         let tame = self.tame(parts, meter)?;
-        #[cfg(test)]
-        crate::tests::count(if tame.is_some() { "tame sum" } else { "wild sum" });
+        meter.count(if tame.is_some() { "tame sum" } else { "wild sum" });
         if let Some(tame) = tame {
             return Ok(tame.wins());
         }

@@ -17,7 +17,7 @@ use crate::theory::guy_smith::{Period, Premises};
 use crate::theory::periods::{Cycle, MISSING, Sequence};
 
 /// A table with more heaps than this gives way to its sequence, a piece of this length at a time.
-const PIECE: usize = if cfg!(test) { 1 << 10 } else { 1 << 25 };
+const PIECE: usize = 1 << 25;
 
 /// No other method is quicker up to this heap, nor at any heap if the octal engine applies.
 const FEW_HEAPS: usize = 2000;
@@ -97,6 +97,7 @@ impl Octal {
             task.measure,
             Plan::of_breaking(&game),
             Grid::line(),
+            meter.tuning(),
         );
         Ok(Octal { table, premises: premises(&game), next_look: 16, wanted: (0, 0), proof: None })
     }
@@ -143,10 +144,11 @@ impl Octal {
         }
         let (filled, end) = (self.table.filled(), claim.preperiod + claim.period);
         self.table.save()?;
-        let is_large = filled > PIECE;
+        let piece = meter.tuning().pick(PIECE, 1 << 10);
+        let is_large = filled > piece;
         meter.reserve((4 * end).saturating_sub(if is_large { filled } else { 0 }) as u64)?;
         // From the end back, so that a large table and its sequence are never both whole.
-        let starts = (0..claim.preperiod).step_by(PIECE).chain([claim.preperiod]);
+        let starts = (0..claim.preperiod).step_by(piece).chain([claim.preperiod]);
         let (mut pieces, mut piece_end) = (vec![], end);
         for start in starts.collect::<Vec<_>>().into_iter().rev() {
             if is_large {

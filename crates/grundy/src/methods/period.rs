@@ -165,7 +165,14 @@ impl Period {
         let Task { form, shape, measure } = &self.task;
         let form =
             if base.is_zero() { form.clone() } else { Arc::new(shifted(form, self.axis, &base)) };
-        let mut table = Table::new(&form, shape, *measure, Plan::choose(&form, meter), row.clone());
+        let mut table = Table::new(
+            &form,
+            shape,
+            *measure,
+            Plan::choose(&form, meter),
+            row.clone(),
+            meter.tuning(),
+        );
         let mut size = base.clone();
         while size < frontier {
             meter.tick(30 * self.lanes.len() as u64)?;

@@ -8,6 +8,7 @@ use crate::shape::{axes_from, closed_box, lexicographic_order};
 use crate::stop::{Run, Stop, decline};
 use crate::table::{Grid, Plan, Table};
 use crate::theory::periods::MISSING;
+use crate::tuning::Tuning;
 
 struct Tabulate {
     task: Task,
@@ -20,6 +21,7 @@ struct Tabulate {
     estimate: Option<(u32, Ticks)>,
     /// Tables with this many cells have been found not to fit.
     too_many: usize,
+    tuning: Tuning,
 }
 
 pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
@@ -41,6 +43,7 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
         blocked: None,
         estimate: None,
         too_many: usize::MAX,
+        tuning: meter.tuning(),
     }))
 }
 
@@ -140,7 +143,16 @@ impl Method for Tabulate {
             match &mut self.table {
                 Some(table) if extends => table.lengthen(grid.extents()[grid.slowest()]),
                 Some(table) => table.restart(self.plan.clone(), grid),
-                table => *table = Some(Table::new(form, shape, *measure, self.plan.clone(), grid)),
+                table => {
+                    *table = Some(Table::new(
+                        form,
+                        shape,
+                        *measure,
+                        self.plan.clone(),
+                        grid,
+                        self.tuning,
+                    ))
+                }
             }
         }
         let Some(table) = &mut self.table else { return decline("there is no table") };
@@ -171,10 +183,9 @@ impl Method for Tabulate {
     fn table_mut(&mut self) -> Option<&mut Table> {
         let Task { form, shape, measure } = &self.task;
         let grid = Grid::new(vec![1; form.arity()], self.order.clone())?;
-        Some(
-            self.table
-                .get_or_insert_with(|| Table::new(form, shape, *measure, self.plan.clone(), grid)),
-        )
+        Some(self.table.get_or_insert_with(|| {
+            Table::new(form, shape, *measure, self.plan.clone(), grid, self.tuning)
+        }))
     }
 
     fn report(&self) -> String {

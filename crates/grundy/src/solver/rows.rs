@@ -54,14 +54,12 @@ impl Solver {
         labels.clear();
         match planner.table(region.measure).filter(|table| table.holds(heap)) {
             Some(table) => {
-                #[cfg(test)]
-                crate::tests::count("rows from a table");
+                meter.count("rows from a table");
                 table.copy_line(heap, most, player, labels);
             }
             None if heap.len() == 1 => {
                 planner.sequence(region.measure, heap, player)?.copy_terms(last, most, labels);
-                #[cfg(test)]
-                crate::tests::count("rows from a law");
+                meter.count("rows from a law");
             }
             None => {}
         }

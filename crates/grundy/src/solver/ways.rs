@@ -133,8 +133,7 @@ impl Solver {
             genera.push(Tame::nim(twin.label(Measure::Grundy, heap, Player::First, meter)?));
         }
         genera.reverse();
-        #[cfg(test)]
-        crate::tests::count("subtraction sum");
+        meter.count("subtraction sum");
         Ok(Some(genera))
     }
 

@@ -185,8 +185,7 @@ impl Feed {
         meter: &Meter,
         consume: &mut dyn FnMut(&Block) -> Run<()>,
     ) -> Run<()> {
-        #[cfg(test)]
-        crate::tests::count("listed in parallel");
+        meter.count("listed in parallel");
         let done = Arc::new(AtomicBool::new(false));
         let shares =
             || cells.clone().step_by(share).map(|start| start..cells.end.min(start + share));

@@ -23,8 +23,6 @@ use std::sync::Arc;
 pub(crate) use column::Tally;
 pub(crate) use grid::Grid;
 pub(crate) use plan::Plan;
-#[cfg(test)]
-pub(crate) use simd::PORTABLE;
 
 use crate::budget::{MILLISECOND, Meter, SparseSpace, Ticks};
 use crate::int::Int;
@@ -35,6 +33,7 @@ use crate::shape::Shape;
 use crate::stop::{Run, Stop};
 use crate::theory::guy_smith::{Period, Premises};
 use crate::theory::periods::MISSING;
+use crate::tuning::Tuning;
 use checkpoint::Checkpoint;
 use column::{Column, with_labels};
 use feed::Feed;
@@ -42,7 +41,7 @@ use kernels::Kernels;
 use sweep::Cells;
 
 /// Listing that takes less than this is not shared out.
-const WORTH_THREADS: Ticks = if cfg!(test) { MILLISECOND / 200 } else { 3 * MILLISECOND };
+const WORTH_THREADS: Ticks = 3 * MILLISECOND;
 
 pub(crate) struct Table {
     form: Arc<Form>,
@@ -56,6 +55,7 @@ pub(crate) struct Table {
     checkpoint: Option<Checkpoint>,
     /// The number of cells that progress is measured against, if it is beyond those asked for.
     aim: usize,
+    tuning: Tuning,
 }
 
 /// What fills a table. It can be rebuilt from the labels at any time.
@@ -75,10 +75,12 @@ impl Table {
         measure: Measure,
         plan: Plan,
         grid: Grid,
+        tuning: Tuning,
     ) -> Table {
         let octal = plan.breaking.as_ref().and_then(|game| game.octal());
         Table {
-            octal: octal.map(|game| Box::new(octal::Engine::new(game))),
+            octal: octal.map(|game| Box::new(octal::Engine::new(game, tuning))),
+            tuning,
             checkpoint: None,
             aim: 0,
             form: form.clone(),
@@ -174,7 +176,8 @@ impl Table {
 
     /// Starts again on a grid with other strides, and keeps the checkpoint.
     pub(crate) fn restart(&mut self, plan: Plan, grid: Grid) {
-        let fresh = Table::new(&self.form, &self.shape, self.cells.measure, plan, grid);
+        let fresh =
+            Table::new(&self.form, &self.shape, self.cells.measure, plan, grid, self.tuning);
         *self = Table { checkpoint: self.checkpoint.take(), ..fresh };
     }
 
@@ -327,7 +330,11 @@ impl Table {
             .feed
             .expect((range.len() as u64).saturating_mul(cost.records.saturating_add(1)), meter);
         let listing: Ticks = (range.len() as u64).saturating_mul(cost.listing);
-        let workers = if listing > WORTH_THREADS { meter.threads() } else { 1 };
+        let workers = if listing > self.tuning.pick(WORTH_THREADS, MILLISECOND / 200) {
+            meter.threads()
+        } else {
+            1
+        };
         let swept =
             engine.feed.each_block(range, grid, cost.records, workers, meter, &mut |block| {
                 engine.kernels.sweep(block, cells, grid, meter)?;

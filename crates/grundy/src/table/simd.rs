@@ -331,15 +331,9 @@ pub(super) enum Simd {
     Avx2(avx2::Avx2),
 }
 
-#[cfg(test)]
-thread_local! {
-    pub(crate) static PORTABLE: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
-}
-
 impl Simd {
-    pub(super) fn detect() -> Simd {
-        #[cfg(test)]
-        if PORTABLE.get() {
+    pub(super) fn detect(tuning: crate::tuning::Tuning) -> Simd {
+        if tuning.is_portable {
             return Simd::Portable(Portable);
         }
         #[cfg(target_arch = "x86_64")]

@@ -8,8 +8,8 @@ fn game(rules: &str, setup: Setup) -> Game {
 }
 
 fn check(rules: &str, claim: &str, condition: &str) -> ClaimReport {
-    let budget = Budget::default().time(Some(std::time::Duration::from_secs(20)));
-    game(rules, Setup::default().budget(budget))
+    let budget = crate::tests::budget().time(Some(std::time::Duration::from_secs(20)));
+    game(rules, crate::tests::setup().budget(budget))
         .check(Claim::new(claim).only_where(condition))
         .unwrap()
 }
@@ -41,7 +41,7 @@ fn the_least_counterexample_is_the_first_of_a_plain_scan() {
         let text = format!(
             "sorted([[max(x, y), x + y, x, y] for x in 0 to 30 for y in 0 to 30 if not ({claim})])[:1]"
         );
-        game(&rules, Setup::default().method("reference")).eval(&text, &mut scan).unwrap();
+        game(&rules, crate::tests::setup().method("reference")).eval(&text, &mut scan).unwrap();
         let first: Vec<&str> = str::from_utf8(&scan).unwrap().split_whitespace().skip(2).collect();
         let report = check(&rules, &claim, "x <= 30 and y <= 30");
         assert_eq!(numbers(&report), first.join(" "), "{claim}\n{rules}");
@@ -81,8 +81,8 @@ fn runs_carry_a_claim_that_is_not_linear_and_stop_where_they_end() {
     let report =
         check("furlo-rublo", "grundy(x) == 1 or isqrt(x) < 1000 or isqrt(x) > 50626", "true");
     assert_eq!((numbers(&report), report.minimal), ("2562991876".to_owned(), Some(true)));
-    let budget = Budget::default().time(Some(std::time::Duration::from_secs(2)));
-    let report = game("furlo-rublo", Setup::default().budget(budget))
+    let budget = crate::tests::budget().time(Some(std::time::Duration::from_secs(2)));
+    let report = game("furlo-rublo", crate::tests::setup().budget(budget))
         .check(Claim::new("grundy(x) <= 3"))
         .unwrap();
     assert_eq!((report.verdict, report.evidence), (Verdict::Holds, crate::Evidence::Conjectured));
@@ -92,7 +92,7 @@ fn runs_carry_a_claim_that_is_not_linear_and_stop_where_they_end() {
 fn a_refutation_that_rests_on_a_conjecture_says_so() {
     let rules = "heap n; move n - 2**k for k in 0 to bit_length(n)";
     let report =
-        game(rules, Setup::default().allow_guess()).check(Claim::new("loses(1e18)")).unwrap();
+        game(rules, crate::tests::setup().allow_guess()).check(Claim::new("loses(1e18)")).unwrap();
     assert_eq!((report.verdict, report.evidence), (Verdict::Refuted, crate::Evidence::Conjectured));
     assert!(report.answers.last().unwrap().contains("rests on a conjecture"));
 }
@@ -112,7 +112,7 @@ fn heaps_that_do_not_exist_are_skipped_only_where_they_are_asked_about() {
 
 #[test]
 fn a_claim_that_cannot_be_evaluated_names_its_values() {
-    let error = game("nim", Setup::default())
+    let error = game("nim", crate::tests::setup())
         .check(Claim::new("grundy(x) == x + 0 * (1 // (x - 7))"))
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::BadInput);
@@ -138,8 +138,8 @@ fn a_claim_that_fails_to_evaluate_far_away_is_not_proved() {
         "0 * (100 // (n - 10**9)) == 0",
         "grundy(n - 10**9) * 0 == 1",
     ] {
-        let budget = Budget::default().time(Some(std::time::Duration::from_millis(300)));
-        let report = game("nim", Setup::default().budget(budget)).check(Claim::new(claim));
+        let budget = crate::tests::budget().time(Some(std::time::Duration::from_millis(300)));
+        let report = game("nim", crate::tests::setup().budget(budget)).check(Claim::new(claim));
         assert!(!report.is_ok_and(|report| report.verdict == Verdict::Proved), "{claim}");
     }
 }
@@ -152,8 +152,8 @@ fn a_long_stretch_of_skipped_assignments_is_crossed() {
     ];
     let report = check("heap n; move n - 1", claims[0], "true");
     assert_eq!((numbers(&report), report.minimal), ("3000000000".to_owned(), Some(true)));
-    let budget = Budget::default().time(Some(std::time::Duration::from_millis(300)));
-    let report = game("nim", Setup::default().budget(budget)).check(Claim::new(claims[1]));
+    let budget = crate::tests::budget().time(Some(std::time::Duration::from_millis(300)));
+    let report = game("nim", crate::tests::setup().budget(budget)).check(Claim::new(claims[1]));
     assert_ne!(report.unwrap().verdict, Verdict::Proved);
 }
 
@@ -161,9 +161,9 @@ fn a_long_stretch_of_skipped_assignments_is_crossed() {
 fn another_game_needs_a_name_of_its_own() {
     for names in [&["d e"][..], &[""], &["2d"], &["for"], &["d", "d"]] {
         let claim = names.iter().fold(Claim::new("true"), |claim, name| {
-            claim.with(name, game("nim", Setup::default()))
+            claim.with(name, game("nim", crate::tests::setup()))
         });
-        let error = game("nim", Setup::default()).check(claim).unwrap_err();
+        let error = game("nim", crate::tests::setup()).check(claim).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::BadInput, "{names:?}");
     }
 }
@@ -171,12 +171,12 @@ fn another_game_needs_a_name_of_its_own() {
 #[test]
 fn the_answers_at_a_counterexample_are_sentences() {
     let claim = Claim::new("loses(9) or wins([1, 1], Second) or d(4) == grundy(3)")
-        .with("d", game("0.07", Setup::default()));
+        .with("d", game("0.07", crate::tests::setup()));
     let expected = [
         "From 9, the player to move does not lose.",
         "From [1, 1], Second, moving first, does not win.",
         "The Grundy value of 4 in the game d is 2.",
         "The Grundy value of 3 is 3.",
     ];
-    assert_eq!(game("nim", Setup::default()).check(claim).unwrap().answers, expected);
+    assert_eq!(game("nim", crate::tests::setup()).check(claim).unwrap().answers, expected);
 }

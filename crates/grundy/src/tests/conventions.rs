@@ -120,7 +120,7 @@ fn assert_taken(paths: &[(&str, usize)]) {
 }
 
 fn game(rules: &str) -> Game {
-    Game::new(&Rules::from_spec(rules).unwrap(), Setup::default()).unwrap()
+    Game::new(&Rules::from_spec(rules).unwrap(), crate::tests::setup()).unwrap()
 }
 
 fn solve(rules: &str, heaps: &str) -> Solution {
@@ -130,7 +130,7 @@ fn solve(rules: &str, heaps: &str) -> Solution {
 }
 
 fn eval(rules: &str, method: Option<&str>, text: &str) -> Result<String, ErrorKind> {
-    let setup = method.into_iter().fold(Setup::default(), Setup::method);
+    let setup = method.into_iter().fold(crate::tests::setup(), Setup::method);
     let (mut game, mut out) =
         (Game::new(&Rules::from_spec(rules).unwrap(), setup).unwrap(), vec![]);
     game.eval(text, &mut out).map_err(|error| error.kind())?;
@@ -144,7 +144,7 @@ fn forms(rules: &str) -> Partisan {
 }
 
 fn unlimited() -> Meter {
-    Meter::new(&Budget::default().time(None))
+    Meter::new(&crate::tests::budget().time(None))
 }
 
 #[test]

@@ -85,12 +85,12 @@ fn damage(text: &str, generator: &mut Generator) -> String {
 }
 
 fn moment() -> Budget {
-    Budget::default().time(Some(std::time::Duration::from_millis(20))).memory(200 << 20)
+    crate::tests::budget().time(Some(std::time::Duration::from_millis(20))).memory(200 << 20)
 }
 
 /// Runs a game's judge section for a moment, and draws whatever error comes of it.
 fn judge(rules: &Rules, input: &[u8]) {
-    let mut game = Game::new(rules, Setup::default().budget(moment())).unwrap();
+    let mut game = Game::new(rules, crate::tests::setup().budget(moment())).unwrap();
     match game.judge("input", &mut &*input, &mut std::io::sink()) {
         Ok(()) => count("judged"),
         Err(error) => assert!(!error.to_string().is_empty()),
@@ -117,7 +117,7 @@ fn damaged_rules_are_refused_or_solved() {
             Ok(rules) => {
                 count("parsed");
                 judge(&rules, b"2 3 4\n5 6\n");
-                let mut game = Game::new(&rules, Setup::default().budget(moment())).unwrap();
+                let mut game = Game::new(&rules, crate::tests::setup().budget(moment())).unwrap();
                 let _ = game
                     .position(&["7"])
                     .and_then(|position| game.solve(&position))
@@ -176,7 +176,8 @@ fn deep_and_long_rules_do_not_overflow_the_stack() {
         let text =
             format!("heap n; move n - 1 if ({}n{})", chain.repeat(depth), closing.repeat(depth));
         let solve = move || {
-            Game::new(&Rules::parse(&text)?, Setup::default())?.solve(&crate::Position::of([3]))
+            Game::new(&Rules::parse(&text)?, crate::tests::setup())?
+                .solve(&crate::Position::of([3]))
         };
         let solved =
             std::thread::Builder::new().stack_size(128 << 10).spawn(solve).unwrap().join().unwrap();

@@ -160,7 +160,7 @@ fn sums_and_their_winning_moves_are_right() {
 
 #[test]
 fn lowering_keeps_every_option_and_adds_none() {
-    let meter = Meter::new(&Budget::default().time(None));
+    let meter = Meter::new(&crate::tests::budget().time(None));
     for mut generator in cases(600) {
         let rules = generator.rules(false);
         let mut reference = Subject::new(&rules, Some(REFERENCE));
@@ -187,7 +187,7 @@ fn lowering_keeps_every_option_and_adds_none() {
 
 #[test]
 fn enclosures_and_slopes_hold_at_every_point() {
-    let meter = Meter::new(&Budget::default().time(None));
+    let meter = Meter::new(&crate::tests::budget().time(None));
     for mut generator in cases(1500) {
         let text = generator.number(&["a", "b"], 3, false);
         let program =

@@ -14,8 +14,7 @@ mod proofs;
 mod recurrences;
 mod tables;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::Cell;
 
 use crate::budget::{Budget, MILLISECOND, Meter};
 use crate::int::Int;
@@ -23,22 +22,32 @@ use crate::methods::Measure;
 use crate::rules::{Heap, Player, with_stack};
 use crate::solver::{Session, Settings, Solver};
 use crate::stop::{Run, Stop};
+use crate::tuning::{Counters, Tuning};
 pub(crate) use generate::Generator;
 
 thread_local! {
-    static COUNTS: RefCell<HashMap<&'static str, usize>> = RefCell::default();
+    static COUNTERS: Counters = Counters::default();
+    /// Whether this test's kernels use no vector instructions.
+    pub(crate) static PORTABLE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Notes that a path was taken, so that a test can tell a method that declines everything.
+/// The default limits, with small blocks, counting the paths that this test takes.
+pub(crate) fn budget() -> Budget {
+    let tuning = Tuning { is_small: true, is_portable: PORTABLE.get() };
+    COUNTERS.with(|counters| counters.attach(Budget::default(), tuning))
+}
+
+pub(crate) fn setup() -> crate::Setup {
+    crate::Setup::default().budget(budget())
+}
+
 pub(crate) fn count(path: &'static str) {
-    COUNTS.with_borrow_mut(|counts| *counts.entry(path).or_default() += 1);
+    COUNTERS.with(|counters| counters.count(path));
 }
 
-/// How often this thread has taken the paths whose names contain `part`.
+/// How often this test has taken the paths whose names contain `part`.
 pub(crate) fn counted(part: &str) -> usize {
-    COUNTS.with_borrow(|counts| {
-        counts.iter().filter(|(path, _)| path.contains(part)).map(|(_, count)| count).sum()
-    })
+    COUNTERS.with(|counters| counters.counted(part))
 }
 
 /// One generator for each case of a test.
@@ -66,7 +75,7 @@ impl Subject {
         milliseconds: u64,
         question: impl FnOnce(&mut Solver, &Meter) -> Run<T>,
     ) -> Option<T> {
-        let meter = Meter::new(&Budget::default().time(None));
+        let meter = Meter::new(&budget().time(None));
         let ask = || question(self.session.solver(&[], &meter)?, &meter);
         match with_stack(200, || meter.slice(milliseconds * MILLISECOND, ask)) {
             Ok(answer) => Some(answer),

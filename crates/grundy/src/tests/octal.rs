@@ -33,12 +33,12 @@ fn plain(code: &str, last: usize) -> Vec<u32> {
 
 /// The table as the engine fills it, in several steps, with no period to cut it short.
 fn filled(code: &str, last: usize, (portable, threads): (bool, usize)) -> Vec<u32> {
-    crate::table::PORTABLE.set(portable);
+    crate::tests::PORTABLE.set(portable);
     let fill = |solver: &mut crate::solver::Solver, meter: &crate::budget::Meter| {
         let planner = solver.planner.as_mut().unwrap();
         planner.open(Measure::Grundy, meter)?;
         let table = planner.entries[0].method.as_mut().unwrap().table_mut().unwrap();
-        let meter = crate::budget::Meter::new(&Budget::default().time(None).threads(threads));
+        let meter = crate::budget::Meter::new(&crate::tests::budget().time(None).threads(threads));
         table.lengthen(last + 1);
         table.fill(last / 2, &meter)?;
         while meter.attempt(50_000, || table.fill(last + 1, &meter))?.is_none() {}
@@ -211,7 +211,7 @@ fn spellings_and_near_misses_agree_with_the_reference() {
 }
 
 fn law(rules: &str, last: Option<usize>) -> (Option<(Int, Int)>, Option<&'static str>) {
-    let mut game = Game::new(&Rules::from_spec(rules).unwrap(), Setup::default()).unwrap();
+    let mut game = Game::new(&Rules::from_spec(rules).unwrap(), crate::tests::setup()).unwrap();
     let pattern = game.pattern(Quantity::Values, last.map(Int::from)).unwrap();
     match (pattern.law, pattern.evidence) {
         (Law::Periodic { period, preperiod, .. }, Some(Evidence::Proved)) => {
@@ -336,7 +336,7 @@ fn every_kind_of_table_carries_on_from_its_checkpoint() {
         let mut saved = 0;
         for last in [sizes[0], sizes[1], sizes[0]] {
             let (mut subject, quantity) =
-                resumed(rules, Setup::default().method(method), &folder.path().join("file"))
+                resumed(rules, crate::tests::setup().method(method), &folder.path().join("file"))
                     .unwrap();
             assert_eq!(cells_in(&mut subject), saved, "{rules}");
             let expected = entries(&mut game(rules, method, MACHINES[0]), quantity, last).unwrap();
@@ -355,7 +355,7 @@ const SAMPLE: &[u8] = include_bytes!("../../tests/data/officers-1.checkpoint");
 fn a_checkpoint_of_the_first_format_opens() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, SAMPLE).unwrap();
-    let (mut subject, quantity) = resumed("0.6", Setup::default(), file.path()).unwrap();
+    let (mut subject, quantity) = resumed("0.6", crate::tests::setup(), file.path()).unwrap();
     assert!(cells_in(&mut subject) > 200);
     assert_same(&entries(&mut subject, quantity, 900).unwrap(), &plain("0.6", 900), "sample");
 }
@@ -373,24 +373,28 @@ fn a_checkpoint_that_is_damaged_foreign_or_busy_is_refused_and_left_alone() {
         let mut flipped = SAMPLE.to_vec();
         flipped[place] ^= 1 << (place % 8);
         for bytes in [&flipped, &SAMPLE[..place.max(1)]] {
-            let message = refusal(bytes, "0.6", Setup::default());
+            let message = refusal(bytes, "0.6", crate::tests::setup());
             assert!(place < 20 || message.ends_with("is damaged"), "{place}: {message}");
         }
     }
-    assert!(refusal(&[SAMPLE, b"\0"].concat(), "0.6", Setup::default()).ends_with("is damaged"));
-    assert!(refusal(SAMPLE, "0.16", Setup::default()).ends_with("differs in its rules"));
+    assert!(
+        refusal(&[SAMPLE, b"\0"].concat(), "0.6", crate::tests::setup()).ends_with("is damaged")
+    );
+    assert!(refusal(SAMPLE, "0.16", crate::tests::setup()).ends_with("differs in its rules"));
 
     std::fs::write(&file, b"").unwrap();
-    let first = resumed("subtraction", Setup::default().param("s", "1,4"), file.path()).unwrap();
-    let second = resumed("subtraction", Setup::default().param("s", "1,4"), file.path());
+    let first =
+        resumed("subtraction", crate::tests::setup().param("s", "1,4"), file.path()).unwrap();
+    let second = resumed("subtraction", crate::tests::setup().param("s", "1,4"), file.path());
     assert!(second.unwrap_err().message().ends_with("in use by another run"));
     drop(first);
     let bytes = std::fs::read(&file).unwrap();
     assert!(
-        refusal(&bytes, "subtraction", Setup::default().param("s", "1,5")).ends_with("its params")
+        refusal(&bytes, "subtraction", crate::tests::setup().param("s", "1,5"))
+            .ends_with("its params")
     );
     assert!(
-        refusal(&bytes, "subtraction", Setup::default().param("s", "1,4").misere())
+        refusal(&bytes, "subtraction", crate::tests::setup().param("s", "1,4").misere())
             .contains("another table")
     );
 }
@@ -401,7 +405,7 @@ fn a_checkpoint_survives_a_kill_at_any_byte_of_a_save() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let extend = |bytes: &[u8], last: usize| {
         std::fs::write(&file, bytes).unwrap();
-        let (mut subject, quantity) = resumed("0.6", Setup::default(), file.path()).unwrap();
+        let (mut subject, quantity) = resumed("0.6", crate::tests::setup(), file.path()).unwrap();
         assert_same(
             &entries(&mut subject, quantity, last).unwrap(),
             &plain("0.6", last),

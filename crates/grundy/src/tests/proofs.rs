@@ -22,7 +22,7 @@ const NUMERATIONS: [Numeration; 5] = [
 ];
 
 fn meter() -> Meter {
-    Meter::new(&Budget::default().time(None))
+    Meter::new(&crate::tests::budget().time(None))
 }
 
 fn task(subject: &mut Subject, measure: Measure) -> Task {
@@ -326,7 +326,7 @@ fn a_game_that_need_not_end_gets_no_proof() {
 fn a_conjecture_answers_only_when_it_is_allowed_to() {
     let rules = crate::Rules::parse("heap n; move n - d for d in divisors(n) if d < n").unwrap();
     let (setup, huge) =
-        (crate::Setup::default().method("guess"), crate::Position::of([1_000_000_000_000_002_i64]));
+        (crate::tests::setup().method("guess"), crate::Position::of([1_000_000_000_000_002_i64]));
     let refusal = crate::Game::new(&rules, setup.clone()).unwrap().solve(&huge).unwrap_err();
     assert_eq!(refusal.kind(), crate::ErrorKind::OutOfReach);
     assert!(refusal.to_string().contains("--allow-guess"), "{refusal}");

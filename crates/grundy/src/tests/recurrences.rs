@@ -137,7 +137,7 @@ fn a_period_too_long_to_write_out_is_counted_as_a_table_counts_it() {
         ]);
         let (low, high) = (generator.random.u32(..150_000), generator.random.u32(150_000..400_000));
         let answers = ["theorem", "table"].map(|method| {
-            let setup = crate::Setup::default().method(method);
+            let setup = crate::tests::setup().method(method);
             let (mut game, mut counts) =
                 (crate::Game::new(&crate::Rules::parse(&rules).unwrap(), setup).unwrap(), vec![]);
             game.eval(&format!("count_losing(2, {low} to {high})"), &mut counts).unwrap();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::{Generator, Subject, cases, counted};
 use crate::methods::{Measure, REFERENCE};
 use crate::rules::Player;
-use crate::table::PORTABLE;
+use crate::tests::PORTABLE;
 use crate::theory::mex::mex;
 use crate::{Budget, ErrorKind, Game, Int, Quantity, Rules, Setup};
 
@@ -17,8 +17,8 @@ pub(super) const MACHINES: [(bool, usize); 4] = [(false, 1), (true, 2), (false, 
 pub(super) fn game(rules: &str, method: &str, (portable, threads): (bool, usize)) -> Game {
     PORTABLE.set(portable);
     let parsed = Rules::from_spec(rules).unwrap_or_else(|error| panic!("{error}\n{rules}"));
-    let budget = Budget::default().time(None).threads(threads);
-    Game::new(&parsed, Setup::default().method(method).budget(budget)).unwrap()
+    let budget = crate::tests::budget().time(None).threads(threads);
+    Game::new(&parsed, crate::tests::setup().method(method).budget(budget)).unwrap()
 }
 
 /// The entries of a table, or the message that it ends with.
@@ -389,7 +389,7 @@ fn every_kernel_can_be_interrupted_and_refuses_what_cannot_fit() {
         let mut subject = game(rules, "table", MACHINES[2]);
         let flag = Arc::new(AtomicBool::new(false));
         let raise = flag.clone();
-        let budget = Budget::default().time(None).memory(1 << 30);
+        let budget = crate::tests::budget().time(None).memory(1 << 30);
         subject.set_budget(
             budget
                 .clone()
@@ -430,7 +430,7 @@ fn rows_that_are_copied_from_a_law_or_a_table_agree_with_the_reference() {
             });
             ended.map(|()| rows).unwrap()
         };
-        let mut subject = Game::new(&Rules::parse(&rules).unwrap(), Setup::default()).unwrap();
+        let mut subject = Game::new(&Rules::parse(&rules).unwrap(), crate::tests::setup()).unwrap();
         if !rules.contains("n, m") && !rules.contains("k % ") {
             // A far heap, which no `require` rules out, makes it find the law.
             subject.outcome(&crate::Position::of([7_000_000_000_000_i64])).unwrap();
@@ -443,7 +443,7 @@ fn rows_that_are_copied_from_a_law_or_a_table_agree_with_the_reference() {
 #[test]
 fn terms_are_copied_with_their_saltus_until_they_outgrow_a_word() {
     let mut lasker =
-        Game::new(&Rules::from_spec("laskers-nim").unwrap(), Setup::default()).unwrap();
+        Game::new(&Rules::from_spec("laskers-nim").unwrap(), crate::tests::setup()).unwrap();
     for first in [5, 1_000_000_007, (1_i64 << 32) - 50] {
         let mut count = 0;
         let ended =
@@ -476,7 +476,7 @@ fn summaries_and_counts_agree_with_the_reference() {
         let (low, high) = (generator.random.usize(..30), generator.random.usize(30..150));
         let values = &entries(&mut game(&rules, REFERENCE, MACHINES[0]), Quantity::Values, high)
             .unwrap()[low..];
-        let mut subject = Game::new(&Rules::parse(&rules).unwrap(), Setup::default()).unwrap();
+        let mut subject = Game::new(&Rules::parse(&rules).unwrap(), crate::tests::setup()).unwrap();
 
         let summary = subject.summary(Quantity::Values, low.into()..=high.into()).unwrap();
         let max = *values.iter().max().unwrap();

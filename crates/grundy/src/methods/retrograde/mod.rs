@@ -124,8 +124,7 @@ impl<G: Positions> Explored<G> {
     ) -> Run<Option<Outcome>> {
         let (pairs, analysis) = &mut self.beside_nim;
         let root = pairs.node((self.graph.node(parts, Player::First, meter)?, nim), meter)?;
-        #[cfg(test)]
-        crate::tests::count("beside Nim");
+        meter.count("beside Nim");
         analysis.settle(&mut BesideNim(&mut self.graph, pairs), root, quota, meter)
     }
 
@@ -240,13 +239,11 @@ impl Retrograde {
                 let outcome = this.by_values(parts, quota, meter)?;
                 let heaps = &this.heaps(parts, meter).graph;
                 if outcome.is_some() || parts.iter().all(|(heap, _)| heaps.is_bounded(heap)) {
-                    #[cfg(test)]
-                    crate::tests::count("loopy values");
+                    meter.count("loopy values");
                     return Ok(outcome);
                 }
             }
-            #[cfg(test)]
-            crate::tests::count("loopy positions");
+            meter.count("loopy positions");
             this.sums.settle(parts, player, quota, meter)
         })
     }

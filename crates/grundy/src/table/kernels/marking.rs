@@ -15,10 +15,10 @@ pub(super) fn is_dense(amounts: &[usize]) -> bool {
 }
 
 /// The marks of this many cells stay in the first cache.
-const SEGMENT: usize = if cfg!(test) { 1 << 13 } else { 1 << 17 };
+const SEGMENT: usize = 1 << 17;
 
 /// So many amounts beyond a segment would miss the cache with every mark.
-const MANY_FAR: usize = if cfg!(test) { 8 } else { 1000 };
+const MANY_FAR: usize = 1000;
 
 pub(super) struct Marking {
     amounts: Vec<usize>,
@@ -40,10 +40,17 @@ pub(super) struct Marking {
 }
 
 impl Marking {
-    pub(super) fn new(mut amounts: Vec<usize>, horizon: usize, losers_only: bool) -> Marking {
-        let near = amounts.partition_point(|&amount| amount < SEGMENT);
+    pub(super) fn new(
+        mut amounts: Vec<usize>,
+        horizon: usize,
+        losers_only: bool,
+        meter: &Meter,
+    ) -> Marking {
+        let (segment, many_far) = meter.tuning().pick((SEGMENT, MANY_FAR), (1 << 13, 8));
+        let near = amounts.partition_point(|&amount| amount < segment);
         let mut far = vec![];
-        if losers_only && !is_dense(&amounts) && near > 0 && amounts.len() - near >= MANY_FAR {
+        if losers_only && !is_dense(&amounts) && near > 0 && amounts.len() - near >= many_far {
+            meter.count("far marks");
             far.extend(amounts.drain(near..).map(|amount| (amount, 0)));
         }
         let largest = amounts.last().copied().unwrap_or(0);
@@ -55,7 +62,7 @@ impl Marking {
             bytes
         };
         let bitmaps = if is_dense(&amounts) { (0..8).map(bitmap).collect() } else { vec![] };
-        let lag = if far.is_empty() { largest.max(4096).next_multiple_of(8) } else { SEGMENT };
+        let lag = if far.is_empty() { largest.max(4096).next_multiple_of(8) } else { segment };
         // The odd length keeps the same place in different rows out of the same cache set.
         let row_bytes = (lag + largest).min(horizon) / 8 + 67;
         Marking {
@@ -84,8 +91,6 @@ impl Marking {
         let (Some(row), mut marks) = (self.rows.first_mut(), 0) else { return 0 };
         let (row, base, end) = (row.as_mut_slice(), self.base, self.base + self.lag);
         for (amount, next) in self.far.iter_mut().take_while(|(amount, _)| *amount < end) {
-            #[cfg(test)]
-            crate::tests::count("far marks");
             let (amount, before) = (*amount, marks);
             for loser in self.losers[*next..].iter().take_while(|&loser| loser + amount < end) {
                 let place = loser + amount - base;

@@ -176,7 +176,7 @@ impl Kernels {
         measure: Measure,
         meter: &Meter,
     ) -> Run<Kernels> {
-        let (players, simd) = (form.players().iter(), Simd::detect());
+        let (players, simd) = (form.players().iter(), Simd::detect(meter.tuning()));
         let team = match plan.kind {
             Kind::Listing => Team::Idle(players.map(|_| Idle).collect()),
             Kind::Windows => Team::Windows(players.map(|_| Windows::default()).collect()),
@@ -221,17 +221,13 @@ impl Kernels {
                         measure == Measure::Outcome && !(form.misere && form.has_require());
                     Team::Marking(
                         sets.into_iter()
-                            .map(|set| Marking::new(set, horizon, losers_only))
+                            .map(|set| Marking::new(set, horizon, losers_only, meter))
                             .collect(),
                     )
                 }
             }
         };
-        #[cfg(test)]
-        crate::tests::count(with_team!(&team, |kernels| std::any::type_name_of_val(&kernels[0])
-            .rsplit("::")
-            .next()
-            .unwrap()));
+        meter.count(with_team!(&team, |kernels| std::any::type_name_of_val(kernels)));
         Ok(Kernels { team, simd })
     }
 
@@ -276,9 +272,8 @@ impl Kernels {
                         simd,
                     };
                     only.fill_row(&row, cells, meter)?;
-                    #[cfg(test)]
                     if cells.len() > row.cells.start {
-                        crate::tests::count("whole rows");
+                        meter.count("whole rows");
                     }
                 }
                 // Whatever held the quick way up is likely to be over a few cells later.

@@ -23,7 +23,7 @@ const BATCH: usize = 32;
 const FEW_AMOUNTS: usize = 128;
 const MUCH_MEMORY: usize = 150 << 20;
 
-const WORTH_A_THREAD: Ticks = if cfg!(test) { 100 } else { 100_000 };
+const WORTH_A_THREAD: Ticks = 100_000;
 
 /// For each residue modulo 8, the amounts in bytes, in ascending order.
 #[derive(Default)]
@@ -187,7 +187,8 @@ impl Distant {
         let ticks = (self.histories.iter().map(amounts).sum::<usize>() * LARGE / 1024) as Ticks;
         // The longest histories go first, so that nobody is left waiting for one at the end.
         self.histories.sort_unstable_by_key(|history| history.bitmap.len());
-        let helpers = (meter.threads() - 1).min((ticks / WORTH_A_THREAD) as usize);
+        let helpers =
+            (meter.threads() - 1).min((ticks / meter.tuning().pick(WORTH_A_THREAD, 100)) as usize);
         if let Ok(mut waiting) = self.shared.waiting.lock() {
             waiting.append(&mut self.histories);
         }
@@ -197,8 +198,7 @@ impl Distant {
             // Whatever a helper fails to start on, `finish` does itself.
             self.helpers.extend(std::thread::Builder::new().spawn(help));
         }
-        #[cfg(test)]
-        crate::tests::count(if helpers > 0 { "distant, helped" } else { "distant, alone" });
+        meter.count(if helpers > 0 { "distant, helped" } else { "distant, alone" });
         ticks
     }
 }

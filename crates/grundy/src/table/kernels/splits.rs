@@ -169,8 +169,7 @@ impl Family {
     /// Works out the sums of the next total, unless it has them already.
     fn reach(&mut self, total: usize, labels: &Column, words: usize, meter: &Meter) -> Run<Set> {
         let Split { parts, or_more, sizes, .. } = self.like;
-        #[cfg(test)]
-        crate::tests::count(if sizes == Sizes::Any || (parts == 2 && !or_more) {
+        meter.count(if sizes == Sizes::Any || (parts == 2 && !or_more) {
             "recursion"
         } else {
             "knapsack"

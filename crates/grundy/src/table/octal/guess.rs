@@ -19,12 +19,13 @@ use super::space::Space;
 use crate::shape::Octal;
 use crate::table::column::Label;
 use crate::table::simd::{Isa, Simd, vectorised};
+use crate::tuning::Tuning;
 
 /// Games whose patterns would be larger than this are not guessed.
 const MAX_PATTERN_BYTES: usize = 100 << 20;
 
 /// The planes for far heaps take about this many bytes at most.
-const MAX_PLANE_BYTES: usize = if cfg!(test) { 4000 } else { 24 << 20 };
+const MAX_PLANE_BYTES: usize = 24 << 20;
 
 /// The rare heaps that are at least two batches large.
 pub(super) struct Far {
@@ -32,6 +33,7 @@ pub(super) struct Far {
     least: usize,
     count: usize,
     pub(super) planes: Planes,
+    max_plane_bytes: usize,
     /// The ones too large for planes, with their values.
     remote: Vec<(usize, u32)>,
 }
@@ -39,6 +41,10 @@ pub(super) struct Far {
 impl Far {
     pub(super) fn is_empty(&self) -> bool {
         !self.planes.has_rares() && self.remote.is_empty()
+    }
+
+    pub(super) fn has_remote(&self) -> bool {
+        !self.remote.is_empty()
     }
 
     pub(super) fn follow<L: Label>(&mut self, labels: &[L], batch: usize) {
@@ -53,8 +59,6 @@ impl Far {
         tile.resize(self.count, Default::default());
         vectorised!(simd, |isa| self.planes.pull_tile(isa, total, tile));
         for &(rare, value) in &self.remote {
-            #[cfg(test)]
-            crate::tests::count("remote");
             let others = total.saturating_sub(rare).max(self.least)..total + TILE - rare;
             for (other, &label) in others.clone().zip(&labels[others]) {
                 let (label, place) = (label.into(), other + rare - total);
@@ -111,6 +115,7 @@ impl Guesser {
         space: Space,
         (bound, largest): (u32, u32),
         batch: usize,
+        tuning: Tuning,
     ) -> (Guesser, Far) {
         let count = Guesser::planes_for(space, largest);
         let (words, pattern_length) = lengths(game, count);
@@ -136,7 +141,17 @@ impl Guesser {
         for &amount in game.takes.iter().filter(|&&amount| space.side(amount) == space.side(0)) {
             guesser.add_to_patterns(amount, 0);
         }
-        (guesser, Far { space, least: game.least, count, planes: planes(), remote: vec![] })
+        (
+            guesser,
+            Far {
+                space,
+                least: game.least,
+                count,
+                planes: planes(),
+                max_plane_bytes: tuning.pick(MAX_PLANE_BYTES, 4000),
+                remote: vec![],
+            },
+        )
     }
 
     pub(super) fn planes_for(space: Space, largest: u32) -> usize {
@@ -166,7 +181,7 @@ impl Guesser {
                 game.pairs.iter().for_each(|pair| self.add_to_patterns(heap + pair.removed, index))
             }
             _ if heap < 2 * self.batch => self.planes.add_rare(heap, value),
-            _ if heap * self.count <= MAX_PLANE_BYTES => far.planes.add_rare(heap, value),
+            _ if heap * self.count <= far.max_plane_bytes => far.planes.add_rare(heap, value),
             _ => far.remote.push((heap, value)),
         }
     }
@@ -183,6 +198,10 @@ impl Guesser {
     }
 
     /// Gets ready to guess the heaps after the labels. `rares` are all the rare heaps among them.
+    pub(super) fn has_remote(&self) -> bool {
+        !self.remote.is_empty()
+    }
+
     pub(super) fn follow<L: Label>(&mut self, game: &Octal, labels: &[L], rares: &[usize]) {
         let (next, space, alignment) = (labels.len(), self.space, self.alignment());
         self.planes.follow(labels, self.batch);

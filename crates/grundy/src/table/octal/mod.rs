@@ -21,9 +21,10 @@ use std::sync::Mutex;
 use super::column::{Column, Label, with_labels};
 use super::simd::{Isa, Simd, vectorised};
 use super::sweep::Cells;
-use crate::budget::{Meter, SparseSpace, Ticks};
+use crate::budget::{Meter, SparseSpace, Ticks, sparse_space};
 use crate::shape::Octal;
 use crate::stop::{Run, decline};
+use crate::tuning::Tuning;
 use dense::Options;
 use space::Space;
 use speculation::{Outcome, Speculation};
@@ -32,8 +33,8 @@ use speculation::{Outcome, Speculation};
 const MAX_RARE: u64 = 1 << 21;
 
 /// Heaps that are scanned side by side where there is no sparse space, and from which heap on.
-const DENSE_BATCH: usize = if cfg!(test) { 16 } else { 128 };
-const DENSE_IN_PARALLEL: usize = if cfg!(test) { 300 } else { 12_000 };
+const DENSE_BATCH: usize = 128;
+const DENSE_IN_PARALLEL: usize = 12_000;
 
 /// The threads that help, which are started when they are first needed.
 #[derive(Default)]
@@ -64,6 +65,7 @@ impl Crew {
 pub(super) struct Engine {
     game: Octal,
     simd: Simd,
+    tuning: Tuning,
     crew: Crew,
     /// `counts[2 * v + p]` is the number of heaps below `counted` with the value v and the parity p.
     counts: Vec<u64>,
@@ -81,9 +83,10 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) fn new(game: Octal) -> Engine {
+    pub(super) fn new(game: Octal, tuning: Tuning) -> Engine {
         Engine {
-            simd: Simd::detect(),
+            simd: Simd::detect(tuning),
+            tuning,
             crew: Crew::default(),
             counts: vec![],
             counted: game.least,
@@ -134,13 +137,13 @@ impl Engine {
         if !self.is_stuck
             && let Some(rares) = &self.rares
             && let Some(pace) =
-                speculation::pace(&self.game, (self.space, self.largest), rares, heap)
+                speculation::pace(&self.game, (self.space, self.largest), rares, heap, self.tuning)
         {
             self.speculation.take_if(|speculation| !speculation.suits(self.largest, pace));
             let speculation = self.speculation.get_or_insert_with(|| {
                 Speculation::new(&self.game, self.space, (bound, self.largest), pace)
             });
-            let helped = (&mut self.crew, meter.threads());
+            let helped = (&mut self.crew, meter);
             let Outcome { ticks, is_stuck } =
                 speculation.round((self.simd, &self.game), helped, (labels, count), rares, pace);
             self.is_stuck = is_stuck;
@@ -149,13 +152,18 @@ impl Engine {
         if let Some(speculation) = &mut self.speculation {
             speculation.abandon(labels);
         }
-        let threads = if heap >= DENSE_IN_PARALLEL && !self.is_stuck { meter.threads() } else { 1 };
+        let threads = if heap >= self.tuning.pick(DENSE_IN_PARALLEL, 300) && !self.is_stuck {
+            meter.threads()
+        } else {
+            1
+        };
         // Few enough heaps to look at the budget every few milliseconds.
         let most = if std::mem::take(&mut self.is_stuck) {
             1
         } else {
-            DENSE_BATCH.min(threads * (1 + (1 << 26) / heap))
+            self.tuning.pick(DENSE_BATCH, 16).min(threads * (1 + (1 << 26) / heap))
         };
+        meter.count(if threads > 1 { "scanned in parallel" } else { "scanned in turn" });
         let too_wide = self.scan(labels, bound, most.min(count - heap), threads);
         let each = 200 + bound as usize + heap * self.game.pairs.len() / 16;
         (((labels.len() + 1 - heap) * each) as Ticks, too_wide)
@@ -184,8 +192,6 @@ impl Engine {
         // Splits into parts this large need no label from the batch.
         let first = |offset: usize| game.least.max(if threads > 1 { offset + 1 } else { 0 });
         if threads > 1 {
-            #[cfg(test)]
-            crate::tests::count("scanned in parallel");
             let known = (game, labels.as_slice());
             let task = |(offset, options): (usize, &mut Options)| {
                 vectorised!(simd, |isa| {
@@ -255,14 +261,7 @@ impl Engine {
 
     /// What the table's values are like, as of the last step. `None` if there is no sparse space.
     pub(super) fn sparse_space(&self) -> Option<SparseSpace> {
-        let rares = self.rares.as_ref()?;
-        Some(SparseSpace {
-            heaps: self.counted as u64,
-            largest: self.largest.into(),
-            mask: self.space.mask.into(),
-            counts_parity: self.space.parity.is_some(),
-            rare: rares.len() as u64,
-            last_rare: rares.last().map_or(0, |&heap| heap as u64),
-        })
+        let Space { mask, parity } = self.space;
+        Some(sparse_space(self.counted, self.largest, mask, parity.is_some(), self.rares.as_ref()?))
     }
 }

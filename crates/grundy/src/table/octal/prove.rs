@@ -16,7 +16,7 @@ use crate::table::column::Label;
 use crate::table::simd::{Isa, Offsets, Simd, vectorised};
 
 /// Words that are covered at once. Their first byte only feeds the shifts.
-const WORDS: usize = if cfg!(test) { 4 } else { 32 };
+const WORDS: usize = 32;
 
 /// Heaps in a strip, which starts at a multiple of 8.
 pub(super) const STRIP: usize = 64 * WORDS - 8;

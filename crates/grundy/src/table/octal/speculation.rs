@@ -11,14 +11,14 @@ use super::guess::{Far, Guesser};
 use super::planes::{TILE, Tile};
 use super::prove::{Prover, STRIP};
 use super::space::Space;
-use crate::budget::Ticks;
+use crate::budget::{Meter, Ticks};
 use crate::shape::Octal;
 use crate::table::column::Label;
 use crate::table::simd::Simd;
+use crate::tuning::Tuning;
 
 /// A round should take about this long, to hide the cost of waking other threads.
-const ROUND: usize = if cfg!(test) { 5000 } else { 400_000 };
-const BATCHES: (usize, usize) = if cfg!(test) { (TILE, 4 * TILE) } else { (8 * TILE, 1 << 15) };
+const ROUND: usize = 400_000;
 
 /// How boldly to guess.
 #[derive(Clone, Copy)]
@@ -27,11 +27,13 @@ pub(super) struct Pace {
     cost: usize,
     /// Heaps that are likely to pass before the next rare one.
     gap: usize,
+    tuning: Tuning,
 }
 
 impl Pace {
     fn batch(self) -> usize {
-        (ROUND / self.cost).next_power_of_two().clamp(BATCHES.0, BATCHES.1)
+        let (least, most) = self.tuning.pick((8 * TILE, 1 << 15), (TILE, 4 * TILE));
+        (self.tuning.pick(ROUND, 5000) / self.cost).next_power_of_two().clamp(least, most)
     }
 }
 
@@ -41,6 +43,7 @@ pub(super) fn pace(
     (space, largest): (Space, u32),
     rares: &[usize],
     heap: usize,
+    tuning: Tuning,
 ) -> Option<Pace> {
     let planes = Guesser::planes_for(space, largest);
     let cost = 10 + largest as usize / 2 + rares.len() * planes / 80;
@@ -48,8 +51,12 @@ pub(super) fn pace(
     let gap = since(1).max(since(8) / 8);
     let scanning = 200 + 4 * largest as usize + heap * game.pairs.len() / 24;
     let pays = gap * scanning > (gap + TILE) * cost + 20_000 + 60 * largest as usize;
-    let is_eager = cfg!(test) && gap > 8;
-    (Guesser::can_serve(game, heap, planes) && (pays || is_eager)).then_some(Pace { cost, gap })
+    let is_eager = tuning.is_small && gap > 8;
+    (Guesser::can_serve(game, heap, planes) && (pays || is_eager)).then_some(Pace {
+        cost,
+        gap,
+        tuning,
+    })
 }
 
 /// Shortens a batch that would end in a sliver of a strip, which costs as much as a whole one.
@@ -92,7 +99,7 @@ impl Speculation {
         (bound, largest): (u32, u32),
         pace: Pace,
     ) -> Speculation {
-        let (guesser, far) = Guesser::new(game, space, (bound, largest), pace.batch());
+        let (guesser, far) = Guesser::new(game, space, (bound, largest), pace.batch(), pace.tuning);
         let tiles = [(); 2].map(|()| vec![vec![]; guesser.batch / TILE]);
         let guesses =
             (0..8 * guesser.count).flat_map(|index| [0, 1].map(|side| space.value(index, side)));
@@ -136,11 +143,12 @@ impl Speculation {
     pub(super) fn round<L: Label>(
         &mut self,
         (simd, game): (Simd, &Octal),
-        (crew, threads): (&mut Crew, usize),
+        (crew, meter): (&mut Crew, &Meter),
         (labels, count): (&mut Vec<L>, usize),
         rares: &[usize],
         pace: Pace,
     ) -> Outcome {
+        let threads = meter.threads();
         let (proved, batch) = (labels.len(), self.guesser.batch);
         if self.pending.len() > count - proved {
             self.abandon(labels);
@@ -202,17 +210,11 @@ impl Speculation {
         self.is_blocked |= self.pending.len() < length;
 
         let wrong = wrong.into_inner();
-        #[cfg(test)]
-        {
-            crate::tests::count(if is_bold { "guessed ahead" } else { "guessed in turn" });
-            crate::tests::count(if self.space.parity.is_some() { "parity" } else { "mask alone" });
-            crate::tests::count(if self.far.planes.has_rares() {
-                "far planes"
-            } else {
-                "near planes"
-            });
-            crate::tests::count(if wrong < next { "rolled back" } else { "proved" });
-        }
+        meter.count(if is_bold { "guessed ahead" } else { "guessed in turn" });
+        meter.count(if self.space.parity.is_some() { "parity" } else { "mask alone" });
+        meter.count(if self.far.planes.has_rares() { "far planes" } else { "near planes" });
+        meter.count(if self.far.has_remote() { "remote heaps" } else { "planes alone" });
+        meter.count(if wrong < next { "rolled back" } else { "proved" });
         let is_stuck = wrong < next || (self.is_blocked && self.pending.is_empty());
         if is_stuck {
             self.roll_back(labels, wrong.min(next));

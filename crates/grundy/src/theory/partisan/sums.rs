@@ -122,8 +122,7 @@ impl Values {
             }
             let needed = self.integer(needed * sign(winner), meter)?;
             if self.favours(winner, weight, needed, meter)? {
-                #[cfg(test)]
-                crate::tests::count("atomic weight");
+                meter.count("atomic weight");
                 return Ok(Some(winner == side));
             }
         }
@@ -158,8 +157,7 @@ impl Values {
     /// Whether a side wins by moving first.
     pub(crate) fn wins(&mut self, sum: &Sum, side: Side, close: Close, meter: &Meter) -> Run<bool> {
         let verdict = self.closer_verdict(sum, side, close, meter)?;
-        #[cfg(test)]
-        crate::tests::count(match (verdict, close) {
+        meter.count(match (verdict, close) {
             (Some(_), _) => "sum bounded",
             (None, Close::Add) => "sum added",
             (None, _) => "sum played",
@@ -186,8 +184,7 @@ impl Values {
             return Ok(verdict);
         }
         let stop = self.stop(sum, side, meter)?.times(&sign(side).into());
-        #[cfg(test)]
-        crate::tests::count(if stop.is_zero() { "level stop" } else { "deciding stop" });
+        meter.count(if stop.is_zero() { "level stop" } else { "deciding stop" });
         Ok((!stop.is_zero()).then(|| stop.is_positive()))
     }
 

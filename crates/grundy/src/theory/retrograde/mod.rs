@@ -55,10 +55,10 @@ enum Trust {
 pub(crate) const NODE_BYTES: u64 = 13;
 
 /// Moves that are kept between exploring and linking.
-const KEPT_MOVES: usize = if cfg!(test) { 200 } else { 1 << 22 };
+const KEPT_MOVES: usize = 1 << 22;
 
 /// Moves are counted and linked in batches this long, so that their cache misses overlap.
-const BATCH: usize = if cfg!(test) { 16 } else { 1 << 11 };
+const BATCH: usize = 1 << 11;
 
 const WIN: u8 = 1;
 const LOSS: u8 = 2;
@@ -217,7 +217,7 @@ impl Analysis {
         let (mut options, mut batch) = (vec![], vec![]);
         let (mut place, mut distance, mut farther) = (0, 0, self.round.visited.len());
         loop {
-            if place == farther || batch.len() >= BATCH {
+            if place == farther || batch.len() >= meter.tuning().pick(BATCH, 16) {
                 self.visit(&batch, 1);
                 batch.clear();
             }
@@ -254,7 +254,7 @@ impl Analysis {
                     self.fit(graph, meter)?;
                     self.pending[node as usize] = options.len() as u32;
                     batch.extend_from_slice(&options);
-                    if self.round.moves <= KEPT_MOVES {
+                    if self.round.moves <= meter.tuning().pick(KEPT_MOVES, 200) {
                         self.round.kept.extend(&options);
                     }
                 }
@@ -282,7 +282,7 @@ impl Analysis {
             };
             meter.tick(5 + 4 * count as u64)?;
             batch.extend(options.iter().map(|&option| (option, node + 1)));
-            if batch.len() >= BATCH {
+            if batch.len() >= meter.tuning().pick(BATCH, 16) {
                 file(&mut batch, &mut self.firsts, &mut sources);
             }
         }
