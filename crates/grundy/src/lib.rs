@@ -18,36 +18,19 @@
 //! the Python package, and may change.
 
 mod api;
-mod arguments;
-mod budget;
 mod claims;
-mod compile;
 mod contest;
 mod emit;
-mod error;
-mod int;
 mod learn;
-mod lower;
 mod methods;
 mod planner;
 mod plot;
 mod proof;
-mod rules;
-mod shape;
 mod solver;
-mod stop;
-mod stored;
-mod syntax;
-mod table;
 #[cfg(test)]
 mod tests;
-mod theory;
-mod tuning;
 
 pub use api::*;
-pub use budget::{Budget, Progress, SparseSpace};
 pub use emit::Language;
-pub use error::{Error, ErrorKind};
-pub use int::Int;
-#[doc(hidden)]
-pub use solver::Labels;
+pub use grundy_base::budget::{Budget, Progress, SparseSpace};
+pub use grundy_base::error::{Error, ErrorKind};

@@ -6,16 +6,17 @@
 
 use std::sync::Arc;
 
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::Form;
-use crate::methods::{Found, GUESS, Listed, METHODS, Measure, Method, SEARCH, Share, Task, guess};
+use crate::methods::{Found, GUESS, Listed, METHODS, Method, SEARCH, Share, guess};
 use crate::proof::induction::Theorem;
-use crate::rules::Player;
-use crate::shape::Shape;
-use crate::stop::{Fault, Run, Stop};
-use crate::table::Table;
-use crate::theory::periods::Sequence;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::lower::Form;
+use grundy_rules::shape::Shape;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Player;
+use grundy_tables::table::Table;
+use grundy_theory::periods::Sequence;
 
 const FIRST_TURN: Ticks = 20_000;
 
@@ -111,7 +112,7 @@ impl Planner {
         self.entries.iter().any(|entry| entry.has_answered && entry.listed.name == GUESS)
     }
 
-    fn start(&self, listed: &Listed, task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+    fn start(&self, listed: &Listed, task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
         if listed.name == GUESS && self.allow_guess {
             guess::start_answering(task, meter)
         } else {
@@ -120,7 +121,7 @@ impl Planner {
     }
 
     /// Starts the methods for a measure, unless they are running.
-    pub(crate) fn open(&mut self, measure: Measure, meter: &Meter) -> Run<()> {
+    pub(crate) fn open(&mut self, measure: Measure, meter: &Meter) -> Fallible<()> {
         if self.entries.iter().any(|entry| entry.measure == measure) {
             return Ok(());
         }
@@ -193,7 +194,7 @@ impl Planner {
         label: &Int,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         for entry in self
             .entries
             .iter_mut()
@@ -233,7 +234,7 @@ impl Planner {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         if let Some(label) = self.known(wanted, heap, player) {
             return Ok(label);
         }
@@ -255,7 +256,7 @@ impl Planner {
         player: Player,
         scope: Scope,
         meter: &Meter,
-    ) -> Run<Option<Int>> {
+    ) -> Fallible<Option<Int>> {
         let mut setbacks = Setbacks::default();
         let mut runners = self.line_up(wanted, heap, scope, &mut setbacks, meter)?;
         let started = meter.spent();
@@ -320,7 +321,7 @@ impl Planner {
         scope: Scope,
         setbacks: &mut Setbacks,
         meter: &Meter,
-    ) -> Run<Vec<Runner>> {
+    ) -> Fallible<Vec<Runner>> {
         // Where heaps split, one heap's outcome rests on the values of others.
         let through_values =
             wanted == Measure::Outcome && self.shape.splits && self.form.has_values();
@@ -390,7 +391,7 @@ impl Planner {
         stop: Box<Stop>,
         setbacks: &mut Setbacks,
         meter: &Meter,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let entry = &mut self.entries[place];
         entry.reason = Some(match *stop {
             Stop::Declined(reason) => reason,
@@ -459,7 +460,7 @@ impl Entry {
         limit: Option<&Int>,
         turn: Ticks,
         meter: &Meter,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         let (Some(method), before) = (&mut self.method, meter.spent()) else { return Ok(true) };
         let sought = meter.slice(turn, || sincerely(method.seek_law(heap, limit, meter), meter));
         self.spent += meter.spent() - before;
@@ -475,7 +476,7 @@ impl Entry {
 }
 
 /// An analysis that ran out of time may decline for that reason alone, and is then told to wait.
-fn sincerely<T>(result: Run<T>, meter: &Meter) -> Run<T> {
+fn sincerely<T>(result: Fallible<T>, meter: &Meter) -> Fallible<T> {
     result.or_else(|stop| {
         if let Stop::Declined(_) = *stop { meter.tick(0).and(Err(stop)) } else { Err(stop) }
     })

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::int::Int;
-use crate::rules::{Bag, Heap, Player, Program};
-pub use crate::theory::partisan::{Dyadic, Thermograph};
+use super::numbers::{Dyadic, Int, wrapped};
+use grundy_base::int;
+use grundy_rules::typed::{Bag, Heap, Program};
+use grundy_theory::partisan;
 
 /// How a position ends for the player to move, with best play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,17 +23,42 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// The outcome of a game that is not drawn.
-    pub(crate) fn of(wins: bool) -> Outcome {
-        if wins { Outcome::Win } else { Outcome::Loss }
+    pub(super) fn of(outcome: grundy_theory::Outcome) -> Outcome {
+        match outcome {
+            grundy_theory::Outcome::Win => Outcome::Win,
+            grundy_theory::Outcome::Loss => Outcome::Loss,
+            grundy_theory::Outcome::Draw => Outcome::Draw,
+        }
     }
+}
 
-    /// The winner's name, or `Draw`.
-    pub(crate) fn winner(self, program: &Program, mover: Player) -> &str {
-        match self {
-            Outcome::Win => &program.players[mover as usize],
-            Outcome::Loss => &program.players[mover.other() as usize],
-            Outcome::Draw => "Draw",
+/// Where play stops when every move costs a tax, for each tax from 0 up.
+///
+/// Each wall is a list of corners `(tax, stop)`, joined by straight lines. It starts at tax 0 and
+/// ends where the walls meet. From there a mast rises at the mean.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Thermograph {
+    /// What the position is worth to Left on average, among many copies.
+    pub mean: Dyadic,
+    /// The tax at which the walls meet. A number with denominator d has temperature -1/d.
+    pub temperature: Dyadic,
+    /// The stops when Left starts.
+    pub left: Vec<(Dyadic, Dyadic)>,
+    /// The stops when Right starts.
+    pub right: Vec<(Dyadic, Dyadic)>,
+}
+
+impl Thermograph {
+    pub(super) fn of(found: partisan::Thermograph) -> Thermograph {
+        let [left, right] = [found.left, found.right].map(|wall| {
+            wall.into_iter().map(|(tax, stop)| (Dyadic::of(tax), Dyadic::of(stop))).collect()
+        });
+        Thermograph {
+            mean: Dyadic::of(found.mean),
+            temperature: Dyadic::of(found.temperature),
+            left,
+            right,
         }
     }
 }
@@ -114,10 +140,10 @@ pub struct Move {
 }
 
 impl Move {
-    pub(super) fn new(program: &Program, index: Int, from: &[Int], to: Bag) -> Move {
+    pub(super) fn new(program: &Program, index: int::Int, from: &[int::Int], to: Bag) -> Move {
         // In full, unlike in messages: a move with digits left out could not be played.
-        let show = |heap: &[Int]| program.spell(heap);
-        let part = |(heap, copies): &(Heap, Int)| match copies.to_usize() {
+        let show = |heap: &[int::Int]| program.spell(heap);
+        let part = |(heap, copies): &(Heap, int::Int)| match copies.to_usize() {
             Some(few @ ..=2) => vec![show(heap); few],
             _ => vec![format!("{copies} of {}", show(heap))],
         };
@@ -130,7 +156,7 @@ impl Move {
             [size] if !program.is_list => {
                 to.0.iter().fold(size.clone(), |size, (heap, copies)| size - &heap[0] * copies)
             }
-            _ => Int::ZERO,
+            _ => int::Int::ZERO,
         };
         let (old, is_split) = (show(from), !matches!(&to.0[..], [(_, copies)] if *copies == 1));
         let words = match () {
@@ -140,12 +166,12 @@ impl Move {
             () => format!("turn {old} into {left}"),
         };
         Move {
-            index,
-            from: from.to_vec(),
+            index: Int(index),
+            from: wrapped(from),
             to: to
                 .0
                 .into_iter()
-                .map(|(heap, copies)| Part { heap: heap.to_vec(), copies })
+                .map(|(heap, copies)| Part { heap: wrapped(&heap), copies: Int(copies) })
                 .collect(),
             words,
         }

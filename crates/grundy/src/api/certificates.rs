@@ -7,16 +7,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Game, Pattern, Quantity, Rules, Setup};
-use crate::budget::Budget;
-use crate::error::{Error, ErrorKind};
-use crate::int::Int;
-use crate::methods::{Finding, Measure};
+use crate::methods::Finding;
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
-use crate::rules::Player;
 use crate::solver::{Discovery, Solver};
-use crate::stop::{Run, Stop, decline};
-use crate::syntax::decode;
+use grundy_base::budget::Budget;
+use grundy_base::error::{ComposeError, Error, ErrorKind};
+use grundy_base::int::Int;
+use grundy_base::source::decode;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::Player;
 
 const FORMAT: &str = "grundy certificate";
 const VERSION: u32 = 1;
@@ -141,8 +142,8 @@ impl Certificate {
         &self,
         solver: &mut Solver,
         player: Player,
-        meter: &crate::budget::Meter,
-    ) -> Run<Pattern> {
+        meter: &grundy_base::budget::Meter,
+    ) -> Fallible<Pattern> {
         let quantity =
             |of: Of| if of == Of::Values { Quantity::Values } else { Quantity::Outcomes };
         let measure = quantity(self.proof_of).measure(solver)?;
@@ -191,7 +192,7 @@ impl Certificate {
             if self.play == Play::Misere { setup.misere() } else { setup },
         )?;
         let player = game.first;
-        game.call(None, 4 * crate::syntax::MAX_NESTING, |game, meter| {
+        game.call(None, 4 * grundy_rules::syntax::MAX_NESTING, |game, meter| {
             match self
                 .check(game.session.solver(&game.params, meter)?, player, meter)
                 .map_err(|stop| *stop)

@@ -2,13 +2,14 @@
 
 use serde::{Serialize, Serializer};
 
+use super::numbers::{Int, wrapped};
 use super::{Evidence, Game};
-use crate::budget::Meter;
 use crate::claims::{Foreign, Investigation, Subject};
-use crate::error::Error;
-use crate::int::Int;
-use crate::rules::with_stack;
-use crate::syntax::{MAX_NESTING, Origin, Source, is_name};
+use grundy_base::budget::Meter;
+use grundy_base::error::{ComposeError, Error};
+use grundy_base::source::{Origin, Source};
+use grundy_rules::syntax::{MAX_NESTING, is_name};
+use grundy_rules::typed::with_stack;
 
 /// A condition that is said to hold for all natural numbers in its free names and the games' unset
 /// parameters, such as `loses(n) == (n % 4 == 0)`.
@@ -101,10 +102,13 @@ impl Claim {
     pub fn with_function(
         self,
         name: &str,
-        function: impl FnMut(&[Int]) -> Option<Int> + Send + 'static,
+        mut function: impl FnMut(&[Int]) -> Option<Int> + Send + 'static,
     ) -> Claim {
         Claim {
-            function: Some(Foreign { name: name.to_owned(), call: Box::new(function) }),
+            function: Some(Foreign {
+                name: name.to_owned(),
+                call: Box::new(move |arguments| Some(function(&wrapped(arguments))?.0)),
+            }),
             ..self
         }
     }
@@ -180,8 +184,10 @@ impl Game {
         Ok(ClaimReport {
             verdict,
             minimal: found.counterexample.as_ref().map(|_| found.is_minimal),
-            checked_to: found.covered.filter(|_| !found.is_minimal).map(|covered| covered - 1),
-            counterexample: found.counterexample,
+            checked_to: found.covered.filter(|_| !found.is_minimal).map(|covered| Int(covered - 1)),
+            counterexample: found
+                .counterexample
+                .map(|pairs| pairs.into_iter().map(|(name, value)| (name, Int(value))).collect()),
             answers: found.answers.into_iter().chain(doubt).collect(),
             evaluated: found.evaluated.into(),
             evidence: if is_certain { Evidence::Proved } else { Evidence::Conjectured },

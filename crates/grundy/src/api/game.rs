@@ -3,18 +3,19 @@
 use std::fmt;
 use std::io::{Read, Write};
 
-use super::{Evidence, Move, Outcome, Position, Rules, Solution, Thermograph};
-use crate::arguments;
-use crate::budget::{Budget, Meter};
-use crate::compile::evaluate_loop;
+use super::numbers::Int;
+use super::{Dyadic, Evidence, Move, Outcome, Position, Rules, Solution, Thermograph};
 use crate::contest::{Input, Judge};
-use crate::error::Error;
-use crate::int::Int;
 use crate::methods::{METHODS, REFERENCE};
-use crate::rules::{Frame, Library, List, Machine, Player, Step, Value, with_stack};
 use crate::solver::{Holding, POSITION_METHODS, Session, Settings, Solver, bag_of};
-use crate::stop::{Fault, Run, Stop, fault};
-use crate::syntax::{Source, decode, parse_print};
+use grundy_base::budget::{Budget, Meter};
+use grundy_base::error::Error;
+use grundy_base::source::{Source, decode};
+use grundy_base::stop::{Fallible, Fault, Stop, fault};
+use grundy_rules::arguments;
+use grundy_rules::syntax::parse_print;
+use grundy_rules::typed::{Frame, Library, List, Machine, Player, Step, Value, with_stack};
+use grundy_tables::compile::evaluate_loop;
 
 /// No reader wants a canonical form with more characters.
 const LONGEST_FORM: usize = 1 << 28;
@@ -158,7 +159,7 @@ impl Game {
         &mut self,
         argument: Option<&Source>,
         height: usize,
-        work: impl FnOnce(&mut Game, &Meter) -> Run<T>,
+        work: impl FnOnce(&mut Game, &Meter) -> Fallible<T>,
     ) -> Result<T, Error> {
         let (program, meter) = (self.session.program.clone(), Meter::new(&self.budget));
         let result = with_stack(height + program.library.height + program.endings.len(), || {
@@ -171,7 +172,7 @@ impl Game {
 
     pub(super) fn with_solver<T>(
         &mut self,
-        work: impl FnOnce(&mut Solver, &Meter) -> Run<T>,
+        work: impl FnOnce(&mut Solver, &Meter) -> Fallible<T>,
     ) -> Result<T, Error> {
         self.call(None, 0, |game, meter| work(game.session.solver(&game.params, meter)?, meter))
     }
@@ -206,13 +207,16 @@ impl Game {
             let advised = advice
                 .choice
                 .map(|(holding, to)| Move::new(&program, holding.place.clone(), &holding.heap, to));
-            let (winning_move, drawing_move) =
-                if outcome == Outcome::Win { (advised, None) } else { (None, advised) };
+            let (winning_move, drawing_move) = if Outcome::of(outcome) == Outcome::Win {
+                (advised, None)
+            } else {
+                (None, advised)
+            };
             let extras = solver.extras(&bag.0, outcome, meter)?;
             Ok(Solution {
-                outcome,
-                winner: outcome.winner(&program, player).to_owned(),
-                grundy: extras.grundy,
+                outcome: Outcome::of(outcome),
+                winner: program.winner(outcome, player).to_owned(),
+                grundy: extras.grundy.map(Int),
                 evidence: solver.evidence(),
                 method,
                 winning_move,
@@ -220,8 +224,8 @@ impl Game {
                 ends_within: advice.length.map(Int::from),
                 loopy_value: extras.loopy_value,
                 value: extras.value,
-                mean: extras.mean,
-                temperature: extras.temperature,
+                mean: extras.mean.map(Dyadic::of),
+                temperature: extras.temperature.map(Dyadic::of),
                 genus: extras.genus,
             })
         })
@@ -232,7 +236,7 @@ impl Game {
         let player = self.first;
         self.with_solver(|solver, meter| {
             let bag = bag_of(&holdings(solver, position, meter)?);
-            solver.outcome(&bag, player, meter)
+            solver.outcome(&bag, player, meter).map(Outcome::of)
         })
     }
 
@@ -241,7 +245,7 @@ impl Game {
         self.with_solver(|solver, meter| {
             solver.demand_values()?;
             let bag = bag_of(&holdings(solver, position, meter)?);
-            solver.value(&bag.0, meter)
+            solver.value(&bag.0, meter).map(Int)
         })
     }
 
@@ -252,7 +256,8 @@ impl Game {
         heaps: &Position,
         modulus: Option<&Int>,
     ) -> Result<Int, Error> {
-        self.with_solver(|solver, meter| solver.count_choices(&heaps.0, (k, modulus), meter))
+        let count = (&k.0, modulus.map(|modulus| &modulus.0));
+        self.with_solver(|solver, meter| solver.count_choices(&heaps.0, count, meter).map(Int))
     }
 
     /// A position's canonical form in normal play, however long, with the first player as Left.
@@ -267,7 +272,7 @@ impl Game {
     pub fn thermograph(&mut self, position: &Position) -> Result<Thermograph, Error> {
         self.with_solver(|solver, meter| {
             let bag = bag_of(&holdings(solver, position, meter)?);
-            solver.with_forms(|forms| forms.thermograph(&bag.0, meter))
+            solver.with_forms(|forms| forms.thermograph(&bag.0, meter)).map(Thermograph::of)
         })
     }
 
@@ -310,7 +315,7 @@ impl Game {
         input: Input,
         out: &mut dyn Write,
         meter: &Meter,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let (program, mut frame) =
             (self.session.program.clone(), Frame::new(library, self.params.clone()));
         let compiles = self.session.settings.method != Some(REFERENCE);
@@ -344,7 +349,7 @@ pub(super) fn holdings(
     solver: &mut Solver,
     position: &Position,
     meter: &Meter,
-) -> Run<Vec<Holding>> {
+) -> Fallible<Vec<Holding>> {
     if let Some((low, high)) = position.0.as_range() {
         meter.reserve((high - low).saturating_u64().saturating_mul(size_of::<Holding>() as u64))?;
     }

@@ -5,6 +5,7 @@ mod catalogue;
 mod certificates;
 mod claims;
 mod game;
+mod numbers;
 mod patterns;
 mod plots;
 mod position;
@@ -14,14 +15,17 @@ mod tables;
 mod turns;
 mod wording;
 
-pub use answers::{Dyadic, Evidence, Move, Outcome, Part, Solution, Thermograph};
+pub use answers::{Evidence, Move, Outcome, Part, Solution, Thermograph};
 pub use certificates::{Verification, verify};
 pub use claims::{Claim, ClaimReport, Verdict};
 pub use game::{Game, Setup};
+pub use numbers::{Dyadic, Int};
 pub use patterns::{Law, Pattern, Run};
 pub use plots::{Chart, Plot};
 pub use position::Position;
 pub use rules::Rules;
 pub use solutions::{Attempt, ProgramReport, Reason, Refutation, TestSet};
+#[doc(hidden)]
+pub use tables::Labels;
 pub use tables::{Quantity, Summary};
 pub use turns::{Advice, Turn};

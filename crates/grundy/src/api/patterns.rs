@@ -3,18 +3,20 @@
 use serde::Serialize;
 
 use super::certificates::Certificate;
+use super::numbers::{Int, wrapped};
 use super::{Evidence, Game, Quantity, wording};
-use crate::budget::Meter;
-use crate::error::Error;
-use crate::int::Int;
-use crate::methods::{Finding, GUESS, Measure, REFERENCE};
+use crate::methods::{Finding, GUESS, REFERENCE};
 use crate::proof::{Formula, Labelling};
-use crate::rules::{Heap, Player, check_number};
 use crate::solver::{Discovery, Query, Solver, Sought};
-use crate::stop::{self, fault};
-use crate::theory::automata::Algebra;
-use crate::theory::combinations::tuples;
-use crate::theory::periods::Sequence;
+use grundy_base::budget::Meter;
+use grundy_base::error::Error;
+use grundy_base::int;
+use grundy_base::stop::{self, fault};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Heap, Player, check_number};
+use grundy_theory::automata::Algebra;
+use grundy_theory::combinations::tuples;
+use grundy_theory::periods::Sequence;
 
 /// A long period shows this many of its entries.
 const SHOWN: u64 = 100;
@@ -100,7 +102,7 @@ pub enum Law {
 }
 
 /// What a law for values says about outcomes.
-fn outcomes(finding: Finding, solver: &Solver, meter: &Meter) -> stop::Run<Finding> {
+fn outcomes(finding: Finding, solver: &Solver, meter: &Meter) -> stop::Fallible<Finding> {
     let is_zero = |formula: &Formula| {
         Formula::parse(&format!("({}) == 0", formula.text), &solver.program, meter)
     };
@@ -121,17 +123,17 @@ fn law_of(sequence: &Sequence) -> Law {
     let Some(found) = sequence.periodicity() else {
         let mut runs: Vec<Run> = sequence
             .pieces()
-            .map(|(from, _)| Run { from: from.clone(), value: sequence.get(from) })
+            .map(|(from, _)| Run { from: Int(from.clone()), value: sequence.get(from).map(Int) })
             .collect();
         runs.dedup_by(|later, earlier| later.value == earlier.value);
-        return Law::Runs { runs, to: sequence.end().map_or(Int::ZERO, |end| end - 1) };
+        return Law::Runs { runs, to: sequence.end().map_or(0.into(), |end| Int(end - 1)) };
     };
     let cycle = (0..found.period.saturating_u64().min(SHOWN))
-        .map(|place| sequence.get(&(&found.preperiod + Int::from(place))))
+        .map(|place| sequence.get(&(&found.preperiod + int::Int::from(place))).map(Int))
         .collect();
     Law::Periodic {
-        period: found.period,
-        preperiod: found.preperiod,
+        period: Int(found.period),
+        preperiod: Int(found.preperiod),
         saltus: found.saltus.into(),
         cycle,
     }
@@ -142,18 +144,18 @@ fn first_losing(
     law: &crate::proof::Law,
     solver: &mut Solver,
     meter: &Meter,
-) -> stop::Run<Vec<Vec<Int>>> {
+) -> stop::Fallible<Vec<Vec<Int>>> {
     let (numbers, mut losing) = (solver.program.given_numbers(), vec![]);
     let mut all: Vec<Vec<usize>> =
         tuples(vec![[4000, 50, 13, 7, 5, 4][numbers.min(6) - 1]; numbers]).collect();
     all.sort_by_key(|given| given.iter().max().copied());
     for given in all {
-        let mut heap: Heap = given.into_iter().map(Int::from).collect();
+        let mut heap: Heap = given.into_iter().map(int::Int::from).collect();
         if losing.len() < FIRST_LOSING
             && solver.complete(&mut heap, meter)?
-            && law.label(&heap, Player::First) == Some(Int::ZERO)
+            && law.label(&heap, Player::First) == Some(int::Int::ZERO)
         {
-            losing.push(heap[..numbers].to_vec());
+            losing.push(wrapped(&heap[..numbers]));
         }
     }
     Ok(losing)
@@ -165,14 +167,14 @@ impl Pattern {
         self.certificate.as_ref().and_then(|certificate| serde_json::to_string(certificate).ok())
     }
 
-    fn none(quantity: Quantity, reach: Int, recurrence: Option<&str>) -> Pattern {
+    fn none(quantity: Quantity, reach: int::Int, recurrence: Option<&str>) -> Pattern {
         let description = wording::nothing_found(&reach, recurrence);
         Pattern {
             law: Law::None {},
             quantity,
             evidence: None,
             method: None,
-            checked_to: Some(reach),
+            checked_to: Some(Int(reach)),
             description,
             losing: vec![],
             certificate: None,
@@ -183,10 +185,10 @@ impl Pattern {
         found: &Discovery,
         quantity: Quantity,
         player: Player,
-        reach: Int,
+        reach: int::Int,
         solver: &mut Solver,
         meter: &Meter,
-    ) -> stop::Run<Pattern> {
+    ) -> stop::Fallible<Pattern> {
         let (meter, measure) = (&meter.overtime(), quantity.measure(solver)?);
         let finding = if found.measure == measure {
             found.finding.clone()
@@ -207,10 +209,16 @@ impl Pattern {
             Finding::LongPeriod { period, saltus, formula: closed } => {
                 formula = Some(closed.text.clone());
                 let asked = ask(Labelling::Formula(closed));
-                let cycle =
-                    (0..SHOWN).map(|size| asked.label(&[size.into()], Player::First)).collect();
+                let cycle = (0..SHOWN)
+                    .map(|size| asked.label(&[size.into()], Player::First).map(Int))
+                    .collect();
                 (
-                    Law::Periodic { period, preperiod: Int::ZERO, saltus: saltus.into(), cycle },
+                    Law::Periodic {
+                        period: Int(period),
+                        preperiod: 0.into(),
+                        saltus: saltus.into(),
+                        cycle,
+                    },
                     asked,
                 )
             }
@@ -241,7 +249,7 @@ impl Pattern {
             quantity,
             evidence: Some(if is_guess { Evidence::Conjectured } else { Evidence::Proved }),
             method: Some(found.method),
-            checked_to: is_guess.then_some(reach),
+            checked_to: is_guess.then_some(Int(reach)),
             certificate: None,
         })
     }
@@ -251,6 +259,7 @@ impl Game {
     /// Finds the law behind the table, looking at no heap above `limit`. Running out of time is no
     /// error: the law is then a conjecture, or [`Law::None`].
     pub fn pattern(&mut self, quantity: Quantity, limit: Option<Int>) -> Result<Pattern, Error> {
+        let limit = limit.map(|limit| limit.0);
         let (player, params, is_plain) =
             (self.first, self.written.clone(), self.session.settings.method == Some(REFERENCE));
         self.with_solver(|solver, meter| {
@@ -259,7 +268,7 @@ impl Game {
                     "the reference evaluator finds no patterns; use another --method, or `table`",
                 );
             }
-            if limit.as_ref().is_some_and(Int::is_negative) {
+            if limit.as_ref().is_some_and(int::Int::is_negative) {
                 return fault("the last heap to look at cannot be negative");
             }
             limit.iter().try_for_each(check_number)?;

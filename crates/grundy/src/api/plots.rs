@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::game::holdings;
+use super::numbers::Int;
 use super::{Evidence, Game, Position, Quantity};
-use crate::error::Error;
-use crate::int::Int;
 use crate::plot::{self, Heading};
 use crate::solver::bag_of;
+use grundy_base::error::{ComposeError, Error};
 
 /// What to draw.
 #[derive(Clone, Debug)]

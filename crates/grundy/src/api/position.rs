@@ -1,7 +1,7 @@
 //! Positions as callers give them.
 
-use crate::int::Int;
-use crate::rules::{List, Value};
+use super::numbers::Int;
+use grundy_rules::typed::{List, Value};
 
 /// Some heaps, in order. [`Game::position`](crate::Game::position) reads one from text.
 #[derive(Clone, Debug)]
@@ -10,7 +10,7 @@ pub struct Position(pub(crate) List);
 impl Position {
     /// Heaps of one number each. Any further numbers take their defaults.
     pub fn of(sizes: impl IntoIterator<Item = impl Into<Int>>) -> Position {
-        Position(List::of_ints(sizes.into_iter().map(Into::into)))
+        Position(List::of_ints(sizes.into_iter().map(|size| size.into().0)))
     }
 
     /// Heaps of several numbers each; for `heap a[]`, one heap that holds the whole list.

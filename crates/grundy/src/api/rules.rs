@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::catalogue::GAMES;
-use crate::error::Error;
-use crate::rules::{Program, with_stack};
-use crate::stop::nearest;
-use crate::syntax::{MAX_FILE_BYTES, Origin, Source, decode, parse_rules};
+use grundy_base::error::{ComposeError, Error};
+use grundy_base::source::{Origin, Source, decode};
+use grundy_base::stop::nearest;
+use grundy_rules::syntax::{MAX_FILE_BYTES, parse_rules};
+use grundy_rules::typed::{Program, with_stack};
 
 /// A rule file that has been parsed and type-checked. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -118,7 +119,7 @@ impl Rules {
     /// Whether a [claim](crate::Claim) would take this word for a variable of its own.
     #[doc(hidden)]
     pub fn is_free(&self, name: &str) -> bool {
-        crate::syntax::is_name(name) && self.0.scope.is_free(name)
+        grundy_rules::syntax::is_name(name) && self.0.scope.is_free(name)
     }
 
     /// Whether a position is one list, as with `heap a[]`.

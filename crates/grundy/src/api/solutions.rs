@@ -4,13 +4,15 @@ use std::io;
 
 use serde::Serialize;
 
-use super::{Game, Move, Outcome, Verdict};
+use super::numbers::Int;
+use super::{Game, Move, Verdict};
 use crate::contest::{Analysis, Examiner, Failing, Stress};
 use crate::emit::{Language, emit};
-use crate::error::Error;
-use crate::int::Int;
-use crate::rules::Program;
-use crate::stop::Stop;
+use grundy_base::error::{ComposeError, Error};
+use grundy_base::int;
+use grundy_base::stop::Stop;
+use grundy_rules::typed::Program;
+use grundy_theory::Outcome;
 
 /// How one run of a program ended.
 #[derive(Clone, Debug)]
@@ -104,8 +106,8 @@ fn explain(
     if let Some(values) = values.filter(|values| !values.is_empty()) {
         let odd = values.iter().zip(&holdings).filter(|(_, holding)| holding.copies.is_odd());
         let (sum, listed) = (
-            odd.fold(Int::ZERO, |sum, (value, _)| sum ^ value),
-            values.iter().map(Int::brief).collect::<Vec<_>>().join(", "),
+            odd.fold(int::Int::ZERO, |sum, (value, _)| sum ^ value),
+            values.iter().map(int::Int::brief).collect::<Vec<_>>().join(", "),
         );
         words += &match &holdings[..] {
             [only] if only.copies == 1 => format!(" the Grundy value is {listed}, so"),

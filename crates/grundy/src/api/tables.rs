@@ -5,15 +5,15 @@ use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
+use super::numbers::{Int, wrapped};
 use super::{Evidence, Game};
-use crate::budget::SparseSpace;
-use crate::error::Error;
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::check_number;
-use crate::solver::{Group, Labels, Region, Solver};
-use crate::stop::{Fault, Run, fault};
-use crate::table::Table;
+use crate::solver::{self, Group, Region, Solver};
+use grundy_base::budget::SparseSpace;
+use grundy_base::error::Error;
+use grundy_base::stop::{Fallible, Fault, fault};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::check_number;
+use grundy_tables::table::Table;
 
 /// What a table or a pattern is of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,7 +27,7 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    pub(super) fn measure(self, solver: &Solver) -> Run<Measure> {
+    pub(super) fn measure(self, solver: &Solver) -> Fallible<Measure> {
         if solver.program.is_list {
             let fault = Fault::new(
                 "with `heap a[]` a position is a list of any length, so there is no table of them",
@@ -72,27 +72,37 @@ fn with_commas<S: Serializer>(heap: &Option<Vec<Int>>, serializer: S) -> Result<
         .serialize(serializer)
 }
 
+/// The entries of a table that are known from some heap on.
+pub enum Labels<'a> {
+    /// That heap's own.
+    One(Int),
+    /// For heaps whose last number counts up from this, with `u32::MAX` where there is none.
+    Line(i64, &'a [u32]),
+}
+
 impl Summary {
     fn add(&mut self, Group { mut first, stride, count, label, saltus, times }: Group) {
+        let [count, label, times] = [count, label, times].map(Int);
         let (steps, saltus) = (&count - 1, i64::from(saltus));
         self.count = &self.count + &count * &times;
         if label == crate::solver::DRAWN {
             self.drawn = &self.drawn + count;
             return;
         }
-        self.sum = &self.sum + (&label * &count + (&steps * &count * saltus).shr(1)) * times;
-        if label.is_zero() {
-            self.losing = &self.losing + if saltus == 0 { count } else { Int::ONE };
+        self.sum = &self.sum + (&label * &count + Int((&steps * &count * saltus).0.shr(1))) * times;
+        if label == 0 {
+            self.losing = &self.losing + if saltus == 0 { count } else { 1.into() };
         }
         let largest = Some(label + &steps * saltus);
         if saltus > 0 {
-            first[0] = &first[0] + steps * Int::from(stride);
+            first[0] = &first[0] + (steps * Int::from(stride)).0;
         }
+        let first = wrapped(&first);
         if largest > self.max
             || (largest == self.max
                 && self.max_at.as_ref().is_some_and(|heap| first[..] < heap[..]))
         {
-            (self.max, self.max_at) = (largest, Some(first.to_vec()));
+            (self.max, self.max_at) = (largest, Some(first));
         }
     }
 }
@@ -102,9 +112,9 @@ impl Game {
         solver: &Solver,
         quantity: Quantity,
         sizes: RangeInclusive<Int>,
-        player: crate::rules::Player,
-    ) -> Run<Region> {
-        let (low, high) = sizes.into_inner();
+        player: grundy_rules::typed::Player,
+    ) -> Fallible<Region> {
+        let (Int(low), Int(high)) = sizes.into_inner();
         if low.is_negative() || high.is_negative() {
             return fault("a table's range cannot be negative");
         }
@@ -123,7 +133,12 @@ impl Game {
         let player = self.first;
         self.with_solver(|solver, meter| {
             let region = Game::region(solver, quantity, sizes, player)?;
-            solver.each_row(&region, meter, |heap, entry| Ok(row(heap, &entry).is_continue()))
+            let mut numbers = vec![];
+            solver.each_row(&region, meter, |heap, entry| {
+                numbers.clear();
+                numbers.extend(heap.iter().cloned().map(Int));
+                Ok(row(&numbers, &Int(entry)).is_continue())
+            })
         })
     }
 
@@ -138,7 +153,15 @@ impl Game {
         let player = self.first;
         self.with_solver(|solver, meter| {
             let region = Game::region(solver, quantity, sizes, player)?;
-            solver.each_line(&region, meter, &mut |heap, labels| Ok(line(heap, labels)))
+            solver.each_line(&region, meter, &mut |heap, labels| {
+                Ok(line(
+                    &wrapped(heap),
+                    match labels {
+                        solver::Labels::One(label) => Labels::One(Int(label)),
+                        solver::Labels::Line(start, labels) => Labels::Line(start, labels),
+                    },
+                ))
+            })
         })
     }
 
@@ -152,12 +175,12 @@ impl Game {
         self.with_solver(|solver, meter| {
             let region = Game::region(solver, quantity, sizes, player)?;
             let mut summary = Summary {
-                count: Int::ZERO,
-                drawn: Int::ZERO,
-                sum: Int::ZERO,
+                count: Int::default(),
+                drawn: Int::default(),
+                sum: Int::default(),
                 max: None,
                 max_at: None,
-                losing: Int::ZERO,
+                losing: Int::default(),
                 sparse_space: None,
                 evidence: Evidence::Proved,
             };

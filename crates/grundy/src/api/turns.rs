@@ -5,13 +5,14 @@ use std::fmt;
 use serde::Serialize;
 
 use super::game::holdings;
+use super::numbers::{Int, unwrapped, wrapped};
 use super::{Evidence, Game, Move, Outcome, Part, Position};
-use crate::budget::Meter;
-use crate::error::Error;
-use crate::int::Int;
-use crate::rules::{Bag, Heap, Player, Program, heap_value};
 use crate::solver::{Holding, Solver, bag_of};
-use crate::stop::{Fault, Run, fault};
+use grundy_base::budget::Meter;
+use grundy_base::error::Error;
+use grundy_base::int;
+use grundy_base::stop::{Fallible, Fault, fault};
+use grundy_rules::typed::{Bag, Heap, Player, Program, heap_value};
 
 /// A turn lists at most this many moves.
 const LISTED: usize = 60;
@@ -61,8 +62,8 @@ impl fmt::Display for Turn {
 }
 
 /// Heaps with two spaces between them, and many copies of one as a repeated list.
-fn spell<'a>(program: &Program, parts: impl Iterator<Item = (&'a Heap, &'a Int)>) -> String {
-    let part = |(heap, copies): (&Heap, &Int)| match copies.to_usize() {
+fn spell<'a>(program: &Program, parts: impl Iterator<Item = (&'a Heap, &'a int::Int)>) -> String {
+    let part = |(heap, copies): (&Heap, &int::Int)| match copies.to_usize() {
         Some(few @ ..=4) => vec![program.spell(heap); few].join("  "),
         _ => format!("[{}] * {copies}", program.spell(heap)),
     };
@@ -70,7 +71,7 @@ fn spell<'a>(program: &Program, parts: impl Iterator<Item = (&'a Heap, &'a Int)>
 }
 
 fn in_message(program: &Program, heaps: &Bag) -> String {
-    let part = |(heap, copies): &(Heap, Int)| match copies.to_u64() {
+    let part = |(heap, copies): &(Heap, int::Int)| match copies.to_u64() {
         Some(1) => program.show(heap),
         _ => format!("{} of {}", copies.brief(), program.show(heap)),
     };
@@ -81,7 +82,7 @@ fn in_message(program: &Program, heaps: &Bag) -> String {
 }
 
 /// The heaps as they are written, with no defaults filled in.
-fn as_written(position: &Position, meter: &Meter) -> Run<Bag> {
+fn as_written(position: &Position, meter: &Meter) -> Fallible<Bag> {
     let mut parts = vec![];
     position.0.groups(meter, &mut |heap, copies| {
         parts.push((heap_value(heap, meter)?, copies.clone()));
@@ -96,8 +97,9 @@ fn readings(written: &Bag, program: &Program) -> Vec<Bag> {
         return vec![written.clone()];
     }
     let with_zeros = |zeros: i64| {
-        let others = written.0.iter().filter(|(heap, _)| !heap.iter().all(Int::is_zero)).cloned();
-        Bag::new(others.chain([(smallvec::smallvec![Int::ZERO], zeros.into())]).collect())
+        let others =
+            written.0.iter().filter(|(heap, _)| !heap.iter().all(int::Int::is_zero)).cloned();
+        Bag::new(others.chain([(smallvec::smallvec![int::Int::ZERO], zeros.into())]).collect())
     };
     let others = (0..3).map(with_zeros).filter(|reading| reading != written);
     [written.clone()].into_iter().chain(others).collect()
@@ -115,7 +117,12 @@ fn replacement(position: &Bag, heap: &Heap, after: &Bag) -> Option<Bag> {
 }
 
 impl Turn {
-    fn new(solver: &mut Solver, heaps: Vec<Holding>, mover: Player, meter: &Meter) -> Run<Turn> {
+    fn new(
+        solver: &mut Solver,
+        heaps: Vec<Holding>,
+        mover: Player,
+        meter: &Meter,
+    ) -> Fallible<Turn> {
         let program = solver.program.clone();
         let victor = match &heaps[..] {
             _ if program.endings.is_empty() => None,
@@ -128,11 +135,13 @@ impl Turn {
         };
         let wins =
             victor.map(|victor| victor.is(mover)).or(moves.is_empty().then_some(solver.misere));
-        let part = |held: &Holding| Part { heap: held.heap.to_vec(), copies: held.copies.clone() };
+        let part =
+            |held: &Holding| Part { heap: wrapped(&held.heap), copies: Int(held.copies.clone()) };
         Ok(Turn {
             heaps: heaps.iter().map(part).collect(),
             player: program.players[mover as usize].clone(),
-            winner: wins.map(|wins| Outcome::of(wins).winner(&program, mover).to_owned()),
+            winner: wins
+                .map(|wins| program.winner(grundy_theory::Outcome::of(wins), mover).to_owned()),
             moves: moves.into_iter().map(|choice| Move::of(&program, choice)).collect(),
             has_more,
             words: spell(&program, heaps.iter().map(|held| (&held.heap, &held.copies))),
@@ -141,12 +150,12 @@ impl Turn {
         })
     }
 
-    fn demand_unfinished(&self) -> Run<()> {
+    fn demand_unfinished(&self) -> Fallible<()> {
         self.winner.as_ref().map_or(Ok(()), |name| fault(format!("the game is over: {name} won")))
     }
 
     /// The first of each heap that starts with these numbers, or of every heap.
-    fn heaps_like(&self, from: Option<&Bag>, program: &Program) -> Run<Vec<&Holding>> {
+    fn heaps_like(&self, from: Option<&Bag>, program: &Program) -> Fallible<Vec<&Holding>> {
         let numbers = match from.map(|from| &from.0[..]) {
             None => None,
             Some([(heap, copies)]) if *copies == 1 => Some(heap),
@@ -172,7 +181,7 @@ impl Turn {
         solver: &mut Solver,
         (heaps, to): (&[&Holding], &Bag),
         meter: &Meter,
-    ) -> Run<Fault> {
+    ) -> Fallible<Fault> {
         let program = solver.program.clone();
         for (heap, _) in &to.0 {
             solver.admit(heap.clone(), meter)?;
@@ -193,7 +202,8 @@ impl Turn {
         lines.dedup();
         let fault = Fault::new(format!("no move turns {change}"));
         let fault = lines.into_iter().take(6).fold(fault, Fault::note);
-        let example = self.moves.iter().find(|it| heaps.iter().any(|held| *held.heap == it.from));
+        let example =
+            self.moves.iter().find(|it| heaps.iter().any(|held| wrapped(&held.heap) == it.from));
         Ok(match example {
             Some(example) => fault.help(format!("one legal move is to {example}")),
             None if self.has_more => fault,
@@ -222,16 +232,17 @@ impl Game {
     pub fn play(&mut self, turn: &Turn, chosen: &Move) -> Result<Turn, Error> {
         self.with_solver(|solver, meter| {
             turn.demand_unfinished()?;
-            let is_moved = |held: &Holding| held.place == chosen.index && *held.heap == chosen.from;
+            let is_moved =
+                |held: &Holding| held.place == chosen.index.0 && wrapped(&held.heap) == chosen.from;
             let Some(moved) = turn.holdings.iter().position(is_moved) else {
                 return fault("this move belongs to another position");
             };
             let mut parts = turn.heaps.clone();
             parts[moved].copies = &parts[moved].copies - 1;
             parts.splice(moved..moved, chosen.to.iter().cloned());
-            let (mut heaps, mut place) = (Vec::<Holding>::new(), Int::ZERO);
-            for Part { heap, copies } in parts.into_iter().filter(|it| it.copies.is_positive()) {
-                let (heap, next) = (solver.admit(heap.into(), meter)?, &place + &copies);
+            let (mut heaps, mut place) = (Vec::<Holding>::new(), int::Int::ZERO);
+            for Part { heap, copies: Int(copies) } in parts.into_iter().filter(|it| it.copies > 0) {
+                let (heap, next) = (solver.admit(unwrapped(&heap), meter)?, &place + &copies);
                 match heaps.last_mut().filter(|last| last.heap == heap) {
                     Some(last) => last.copies = &last.copies + copies,
                     None => heaps.push(Holding { heap, copies, place }),
@@ -287,13 +298,13 @@ impl Game {
             let outcome = solver.outcome(&bag_of(heaps), mover, meter)?;
             let (choice, length) = match outcome {
                 _ if turn.winner.is_some() => (None, Some(0)),
-                Outcome::Loss => solver.defence(heaps, mover, meter)?,
+                grundy_theory::Outcome::Loss => solver.defence(heaps, mover, meter)?,
                 _ => solver
                     .advice(heaps, (mover, outcome), meter)
                     .map(|it| (it.choice, it.length))?,
             };
             Ok(Advice {
-                outcome,
+                outcome: Outcome::of(outcome),
                 best_move: choice.map(|choice| Move::of(&solver.program, choice)),
                 ends_within: length.map(Int::from),
                 evidence: solver.evidence(),

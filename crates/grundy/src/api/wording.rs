@@ -1,8 +1,8 @@
 //! Laws in words.
 
 use super::{Law, Quantity};
-use crate::int::Int;
-use crate::rules::{Player, Program};
+use grundy_base::int::Int;
+use grundy_rules::typed::{Player, Program};
 
 /// A period up to this long is described by its residues.
 const SHORT: i64 = 24;
@@ -84,10 +84,11 @@ fn condition(formula: &str) -> String {
 /// A formula that says what a short period says, from its preperiod on.
 fn closed_form(law: &Law, name: &str, quantity: Quantity) -> Option<String> {
     let Law::Periodic { period, preperiod, saltus, cycle } = law else { return None };
+    let (period, preperiod) = (&period.0, &preperiod.0);
     let length = period.to_i64().filter(|&length| length <= SHORT)?;
     let residue = |place: usize| (preperiod + Int::from(place)).mod_floor(period).saturating_u64();
     let entries =
-        || cycle.iter().enumerate().filter_map(|(place, entry)| Some((place, entry.as_ref()?)));
+        || cycle.iter().enumerate().filter_map(|(place, entry)| Some((place, &entry.as_ref()?.0)));
     if quantity == Quantity::Outcomes {
         let mut losing: Vec<u64> = entries()
             .filter(|(_, entry)| entry.is_zero())
@@ -105,7 +106,7 @@ fn closed_form(law: &Law, name: &str, quantity: Quantity) -> Option<String> {
         entries().all(|(place, entry)| *entry == value(preperiod + Int::from(place)))
     };
     match saltus.to_i64()? {
-        0 if length == 1 => cycle[0].as_ref().map(Int::to_string),
+        0 if length == 1 => cycle[0].as_ref().map(ToString::to_string),
         0 => fits(&|size| size.mod_floor(period)).then(|| format!("{name} % {length}")),
         1 => fits(&|size| size.div_floor(period))
             .then(|| if length == 1 { name.to_owned() } else { format!("{name} // {length}") }),
@@ -139,20 +140,16 @@ pub(super) fn describe(
             format!("there is no heap from {preperiod} on, so a table tells all")
         }
         Law::Periodic { period, preperiod, saltus, .. } => {
-            let from = if preperiod.is_zero() {
-                String::new()
-            } else {
-                format!("from heap {preperiod} on, ")
-            };
-            let rise =
-                if saltus.is_zero() { String::new() } else { format!(", rising by {saltus}") };
+            let from =
+                if *preperiod == 0 { String::new() } else { format!("from heap {preperiod} on, ") };
+            let rise = if *saltus == 0 { String::new() } else { format!(", rising by {saltus}") };
             match closed_form(law, names[0], quantity).as_deref().or(formula) {
                 Some(formula) => format!("{from}{}", statement(formula, &names[..1])),
                 None => format!("{from}the {what} have period {period}{rise}"),
             }
         }
         Law::Runs { runs, to } => {
-            let count = format!("the {what} up to {} fall into {} runs", to.brief(), runs.len());
+            let count = format!("the {what} up to {} fall into {} runs", to.0.brief(), runs.len());
             formula
                 .map_or(count.clone(), |formula| format!("{}; {count}", statement(formula, &names)))
         }

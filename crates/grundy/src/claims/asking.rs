@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Foreign, Investigation};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::rules::{
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::typed::{
     Expr, Frame, Heap, Library, Machine, Oracle, Program, Question, Slot, Value, heap_value,
 };
-use crate::stop::{Run, Stop, decline};
 
 const MAX_ANSWERS: usize = 8;
 
@@ -46,7 +46,7 @@ pub(super) struct Evaluator<'a> {
 }
 
 /// Whether one of some heaps does not exist.
-fn lacks_heap(program: &Program, heaps: &Value, frame: &Frame, meter: &Meter) -> Run<bool> {
+fn lacks_heap(program: &Program, heaps: &Value, frame: &Frame, meter: &Meter) -> Fallible<bool> {
     let (mut frame, mut lacks) = (Frame::new(&program.library, frame.params().to_vec()), false);
     let mut machine = Machine::new(&program.library, &mut frame, meter);
     heaps.as_list()?.groups(meter, &mut |heap, _| {
@@ -61,7 +61,7 @@ fn lacks_heap(program: &Program, heaps: &Value, frame: &Frame, meter: &Meter) ->
 }
 
 impl Oracle for Switchboard<'_> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Run<Value> {
+    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
         // A question to another game carries that game's place.
         let (place, arguments) = match (question, arguments) {
             (Question::Grundy, [_, Value::Int(place)]) => {
@@ -156,7 +156,7 @@ impl Evaluator<'_> {
         self.switchboard.answers.unwrap_or_default()
     }
 
-    fn games_exist(&mut self, numbers: &[Int]) -> Run<bool> {
+    fn games_exist(&mut self, numbers: &[Int]) -> Fallible<bool> {
         let Switchboard { games, frames, meter, .. } = &mut self.switchboard;
         let mut frames: smallvec::SmallVec<[&mut Frame; 2]> =
             [&mut self.frame].into_iter().chain(frames).collect();
@@ -189,7 +189,7 @@ impl Evaluator<'_> {
         Ok(self.exist == Some(true))
     }
 
-    fn truth(&mut self, numbers: &[Int]) -> Run<Option<bool>> {
+    fn truth(&mut self, numbers: &[Int]) -> Fallible<Option<bool>> {
         if !self.games_exist(numbers)? {
             return Ok(None);
         }
@@ -202,7 +202,7 @@ impl Evaluator<'_> {
         machine.truth(self.condition)?.then(|| machine.truth(self.claim)).transpose()
     }
 
-    pub(super) fn evaluate(&mut self, numbers: &[Int]) -> Run<Trial> {
+    pub(super) fn evaluate(&mut self, numbers: &[Int]) -> Fallible<Trial> {
         self.switchboard.meter.tick(40)?;
         self.switchboard.is_missing = false;
         Ok(match self.truth(numbers) {
@@ -218,7 +218,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether the claim is false there, or cannot be evaluated.
-    pub(super) fn fails(&mut self, numbers: &[Int]) -> Run<bool> {
+    pub(super) fn fails(&mut self, numbers: &[Int]) -> Fallible<bool> {
         Ok(matches!(self.evaluate(numbers)?, Trial::False | Trial::Fault(_)))
     }
 }

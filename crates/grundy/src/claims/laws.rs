@@ -1,13 +1,14 @@
 //! The proved laws behind the questions that a claim asks.
 
 use super::Investigation;
-use crate::budget::Meter;
-use crate::lower::algebra::{substitute, written_items};
-use crate::methods::{Finding, Measure, Task};
+use crate::methods::Finding;
 use crate::proof::Labelling;
-use crate::rules::{Constant, Expr, Node, Player, Question, Value};
 use crate::solver::{Query, Sought};
-use crate::stop::{Run, decline};
+use grundy_base::budget::Meter;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{substitute, written_items};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Constant, Expr, Node, Player, Question, Value};
 
 /// A question about heaps that are written out, and the law that answers it.
 pub(super) struct Answered {
@@ -19,7 +20,7 @@ pub(super) struct Answered {
     pub(super) labelling: Labelling,
 }
 
-fn no_law<T>() -> Run<T> {
+fn no_law<T>() -> Fallible<T> {
     decline("no proved law answers the claim's questions")
 }
 
@@ -31,7 +32,7 @@ impl Investigation<'_> {
         expr: &Expr,
         prefers_sequence: bool,
         meter: &Meter,
-    ) -> Run<Vec<Answered>> {
+    ) -> Fallible<Vec<Answered>> {
         if self.foreign.is_some() || self.ranging.iter().any(|ranging| !ranging.is_empty()) {
             return no_law();
         }
@@ -45,7 +46,7 @@ impl Investigation<'_> {
         asks.into_iter().map(|ask| self.answered(ask, prefers_sequence, meter)).collect()
     }
 
-    fn answered(&mut self, ask: Expr, prefers_sequence: bool, meter: &Meter) -> Run<Answered> {
+    fn answered(&mut self, ask: Expr, prefers_sequence: bool, meter: &Meter) -> Fallible<Answered> {
         let Node::Ask(
             question @ (Question::Wins | Question::Loses | Question::Draws | Question::Grundy),
             arguments,

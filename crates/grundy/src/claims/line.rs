@@ -5,14 +5,14 @@
 
 use super::Investigation;
 use super::laws::Answered;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Interval, Scope};
 use crate::proof::Labelling;
-use crate::rules::{Expr, List, ListOp, Node, Op, Question, Value};
-use crate::shape::period_of;
-use crate::stop::{Run, decline};
-use crate::theory::last_true_by_digits;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::shape::period_of;
+use grundy_rules::typed::{Expr, List, ListOp, Node, Op, Question, Value};
+use grundy_theory::last_true_by_digits;
 
 const MAX_PERIOD: u64 = 1 << 22;
 /// This many numbers are evaluated one by one before the next look for a stretch.
@@ -78,7 +78,7 @@ fn localised(
 }
 
 impl Investigation<'_> {
-    pub(super) fn follow_line(&mut self, meter: &Meter) -> Run<()> {
+    pub(super) fn follow_line(&mut self, meter: &Meter) -> Fallible<()> {
         let [(_, slot)] = self.variables[..] else {
             return decline("the claim has more than one variable");
         };
@@ -146,7 +146,7 @@ impl Investigation<'_> {
             let mut evaluator = self.evaluator(meter);
             let mut numbers = (0..count).map(|offset| [&first + Int::from(offset)]);
             let failure = numbers.try_fold(None, |found: Option<[Int; 1]>, numbers| {
-                Run::Ok(if found.is_none() && evaluator.fails(&numbers)? {
+                Fallible::Ok(if found.is_none() && evaluator.fails(&numbers)? {
                     Some(numbers)
                 } else {
                     found

@@ -16,13 +16,14 @@ mod symbolic;
 
 use asking::Trial;
 
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
-use crate::lower::{Interval, Scope, inline};
-use crate::rules::{Checker, Expr, Library, Op, Slot, Value};
 use crate::solver::Session;
-use crate::stop::{Run, Stop, fault};
-use crate::syntax::{Source, parse_expression};
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::source::Source;
+use grundy_base::stop::{Fallible, Stop, fault};
+use grundy_rules::lower::{Interval, Scope, inline};
+use grundy_rules::syntax::parse_expression;
+use grundy_rules::typed::{Checker, Expr, Library, Op, Slot, Value};
 
 /// A game that a claim can ask about. The first has no name.
 pub(crate) struct Subject<'a> {
@@ -86,7 +87,7 @@ impl<'a> Investigation<'a> {
         claim: &Source,
         condition: &Source,
         meter: &Meter,
-    ) -> Run<Investigation<'a>> {
+    ) -> Fallible<Investigation<'a>> {
         let mut checker: Checker = subjects[0].session.program.scope.clone();
         checker.admit_claims(
             subjects[1..].iter().map(|other| (other.name, &other.session.program.scope)),
@@ -152,7 +153,7 @@ impl<'a> Investigation<'a> {
         Ok(investigation)
     }
 
-    fn lowered(&self, expr: &Expr, meter: &Meter) -> Run<(Expr, usize)> {
+    fn lowered(&self, expr: &Expr, meter: &Meter) -> Fallible<(Expr, usize)> {
         inline::expression(
             expr,
             &self.library,
@@ -163,7 +164,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// The claim where the condition holds, and true elsewhere, in normal form.
-    fn implication(&self, meter: &Meter) -> Run<(Expr, usize)> {
+    fn implication(&self, meter: &Meter) -> Fallible<(Expr, usize)> {
         self.lowered(
             &Expr::op(Op::Or, [Expr::op(Op::Not, [self.condition.clone()]), self.claim.clone()]),
             meter,
@@ -196,8 +197,8 @@ impl<'a> Investigation<'a> {
         self.covered = self.covered.take().zip(below).map(|(known, below)| known.max(below));
     }
 
-    fn search(&mut self, meter: &Meter) -> Run<()> {
-        type Approach<'a> = fn(&mut Investigation<'a>, &Meter) -> Run<()>;
+    fn search(&mut self, meter: &Meter) -> Fallible<()> {
+        type Approach<'a> = fn(&mut Investigation<'a>, &Meter) -> Fallible<()>;
         let approaches: [(Approach, u64); 9] = [
             (Self::try_shells, 20),
             (Self::decide_linear, 400),
@@ -234,7 +235,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// Works until the claim is settled, or the budget is spent.
-    pub(crate) fn conclude(mut self, meter: &Meter, spare: &Meter) -> Run<Conclusion> {
+    pub(crate) fn conclude(mut self, meter: &Meter, spare: &Meter) -> Fallible<Conclusion> {
         match self.search(meter) {
             Err(stop) if matches!(*stop, Stop::Time | Stop::Memory) => {}
             searched => searched?,
@@ -261,7 +262,7 @@ impl<'a> Investigation<'a> {
                     });
                 }
                 Ok(_) => {
-                    return crate::stop::decline(format!(
+                    return grundy_base::stop::decline(format!(
                         "a counterexample at {} could not be confirmed",
                         values.join(", ")
                     ));

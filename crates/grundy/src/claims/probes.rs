@@ -2,21 +2,21 @@
 
 use super::Investigation;
 use super::asking::Trial;
-use crate::budget::Meter;
 use crate::contest::landmarks::{boundaries, edges, log_uniform};
 use crate::contest::within;
-use crate::int::Int;
-use crate::stop::Run;
-use crate::theory::bisect;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_theory::bisect;
 
 impl Investigation<'_> {
     /// `None` if the answer is not quick.
-    fn is_false(&mut self, numbers: &[Int], meter: &Meter) -> Run<Option<bool>> {
+    fn is_false(&mut self, numbers: &[Int], meter: &Meter) -> Fallible<Option<bool>> {
         Ok(within(5, meter, || self.evaluator(meter).evaluate(numbers))?
             .map(|trial| matches!(trial, Trial::False)))
     }
 
-    pub(super) fn probe(&mut self, meter: &Meter) -> Run<()> {
+    pub(super) fn probe(&mut self, meter: &Meter) -> Fallible<()> {
         let (mut random, mut ceiling) = (fastrand::Rng::with_seed(1), Int::from(10).pow(18));
         let mut likely = edges(&Int::ZERO, &ceiling, meter)?;
         for subject in self.subjects.iter_mut().filter(|_| self.ranging.iter().all(Vec::is_empty)) {
@@ -28,7 +28,7 @@ impl Investigation<'_> {
         }
         likely.sort_unstable();
         for round in 0..4000 {
-            let number = |bound: &crate::lower::Interval| {
+            let number = |bound: &grundy_rules::lower::Interval| {
                 let low = bound.low().cloned().unwrap_or_default();
                 let high = bound.high().into_iter().cloned().fold(&low + &ceiling, Int::min);
                 let chosen = if self.variables.len() == 1 {

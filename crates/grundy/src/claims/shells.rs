@@ -1,12 +1,12 @@
 //! Tries every assignment, a shell of largest numbers at a time.
 
 use super::{Assignment, Investigation, key};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::stop::Run;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
 
 impl Investigation<'_> {
-    pub(super) fn try_shells(&mut self, meter: &Meter) -> Run<()> {
+    pub(super) fn try_shells(&mut self, meter: &Meter) -> Fallible<()> {
         let lows: Assignment =
             self.bounds.iter().map(|bound| bound.low().cloned().unwrap_or_default()).collect();
         let highs: Vec<Option<Int>> =
@@ -49,7 +49,7 @@ impl Investigation<'_> {
         from: &Int,
         least: &mut Option<Assignment>,
         meter: &Meter,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let (mut evaluator, mut numbers) = (self.evaluator(meter), lows.to_vec());
         let Some((&inner, outer)) = order.split_last() else {
             *least = evaluator.fails(&[])?.then(Vec::new);

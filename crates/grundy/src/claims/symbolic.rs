@@ -2,24 +2,24 @@
 
 use super::Investigation;
 use super::laws::Answered;
-use crate::budget::Meter;
-use crate::int::Int;
 use crate::proof::logic::Logic;
 use crate::proof::{Labelling, Labels, VALUE};
-use crate::rules::{Expr, Node, Op, Question};
-use crate::stop::Run;
-use crate::theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::typed::{Expr, Node, Op, Question};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
 /// A question, with its law as the set of the heaps that exist and their labels.
-struct Graph {
+struct LabelGraph {
     answered: Answered,
     graph: Automaton,
     /// The law says nothing from this heap on.
     end: Option<Int>,
 }
 
-impl Graph {
-    fn new(answered: Answered, algebra: Algebra) -> Run<Graph> {
+impl LabelGraph {
+    fn new(answered: Answered, algebra: Algebra) -> Fallible<LabelGraph> {
         let form = &answered.task.form;
         let mut logic = Logic::new(algebra, form.all_heaps(algebra.meter), form.library.slots);
         let graph = match answered.labelling.labels(&answered.task, algebra)? {
@@ -28,9 +28,9 @@ impl Graph {
         };
         Ok(match &answered.labelling {
             Labelling::Sequence(sequence) => {
-                Graph { end: sequence.end().cloned(), answered, graph }
+                LabelGraph { end: sequence.end().cloned(), answered, graph }
             }
-            _ => Graph {
+            _ => LabelGraph {
                 graph: algebra.and(&graph, &logic.condition(&form.require)?)?,
                 answered,
                 end: None,
@@ -44,7 +44,7 @@ impl Graph {
         logic: &mut Logic,
         numbers: &[Expr],
         label: Option<Track>,
-    ) -> Run<Automaton> {
+    ) -> Fallible<Automaton> {
         logic.closed(|logic| {
             let mut tracks = vec![];
             for number in numbers {
@@ -59,7 +59,7 @@ impl Graph {
     }
 
     /// Where `value` is the answer. A heap that does not exist counts as 0, so there always is one.
-    fn define(&self, logic: &mut Logic, value: &Affine) -> Run<Automaton> {
+    fn define(&self, logic: &mut Logic, value: &Affine) -> Fallible<Automaton> {
         let (algebra, mut total) = (logic.algebra, None);
         for numbers in &self.answered.heaps {
             let label = logic.track();
@@ -91,15 +91,16 @@ impl Graph {
 }
 
 /// Where something is so of a heap, given by its numbers.
-type HeapTest<'a, 'm> = dyn Fn(&Graph, &mut Logic<'a, 'm>, &[Expr]) -> Run<Automaton> + 'a;
+type HeapTest<'a, 'm> =
+    dyn Fn(&LabelGraph, &mut Logic<'a, 'm>, &[Expr]) -> Fallible<Automaton> + 'a;
 
 /// Where evaluating `expr` reaches a heap at which `is_bad` holds.
 fn reaches<'a, 'm>(
     expr: &Expr,
     logic: &mut Logic<'a, 'm>,
-    graphs: &[Graph],
+    graphs: &[LabelGraph],
     is_bad: &HeapTest<'a, 'm>,
-) -> Run<Automaton> {
+) -> Fallible<Automaton> {
     let (algebra, mut all) = (logic.algebra, logic.algebra.constant(0));
     if let Some(graph) = graphs.iter().find(|graph| graph.answered.ask == *expr) {
         for numbers in &graph.answered.heaps {
@@ -125,7 +126,7 @@ fn reaches<'a, 'm>(
 
 impl Investigation<'_> {
     /// The first assignment of a set in the order of counterexamples.
-    fn first_of(&self, set: &Automaton, algebra: Algebra) -> Run<Option<Vec<Int>>> {
+    fn first_of(&self, set: &Automaton, algebra: Algebra) -> Fallible<Option<Vec<Int>>> {
         let (largest, total) = (VALUE, VALUE + 1);
         let (mut set, tracks): (_, Vec<Track>) =
             (set.clone(), self.variables.iter().map(|(_, slot)| *slot).collect());
@@ -135,7 +136,7 @@ impl Investigation<'_> {
             .iter()
             .map(|&track| algebra.natural(&Affine::track(largest).minus(&Affine::track(track))));
         for (mut sets, measure) in [
-            (below.collect::<Run<Vec<_>>>()?, largest),
+            (below.collect::<Fallible<Vec<_>>>()?, largest),
             (vec![algebra.zero(&sum.minus(&Affine::track(total)))?], total),
         ] {
             sets.push(set);
@@ -150,7 +151,7 @@ impl Investigation<'_> {
         algebra.least(&set, &tracks)
     }
 
-    pub(super) fn decide_linear(&mut self, meter: &Meter) -> Run<()> {
+    pub(super) fn decide_linear(&mut self, meter: &Meter) -> Fallible<()> {
         let (claim, slots) = self.implication(meter)?;
         let laws = self.laws(&claim, false, meter)?;
         let numeration = laws
@@ -158,14 +159,16 @@ impl Investigation<'_> {
             .map(|law| law.labelling.numeration())
             .find(|&numeration| numeration != Numeration::BINARY);
         let algebra = Algebra { numeration: numeration.unwrap_or(Numeration::BINARY), meter };
-        let graphs =
-            laws.into_iter().map(|law| Graph::new(law, algebra)).collect::<Run<Vec<_>>>()?;
+        let graphs = laws
+            .into_iter()
+            .map(|law| LabelGraph::new(law, algebra))
+            .collect::<Fallible<Vec<_>>>()?;
         let extension = |logic: &mut Logic, ask: &Expr, value: &Affine| match graphs
             .iter()
             .find(|graph| graph.answered.ask == *ask)
         {
             Some(graph) => graph.define(logic, value),
-            None => crate::stop::decline("a question has no law"),
+            None => grundy_base::stop::decline("a question has no law"),
         };
         let mut logic = Logic {
             extension: Some(&extension),
@@ -189,7 +192,7 @@ impl Investigation<'_> {
             if crate::contest::within(100, meter, || self.evaluator(meter).fails(numbers))?
                 == Some(false)
             {
-                return crate::stop::decline("the claim's normal form differs from it");
+                return grundy_base::stop::decline("the claim's normal form differs from it");
             }
             self.note_failure(numbers);
         }

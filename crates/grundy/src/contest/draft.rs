@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::rules::{Domain, Expr, Field, Length, List, Machine, Node, Repeat, Step, Value};
-use crate::stop::Run;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::typed::{Domain, Expr, Field, Length, List, Machine, Node, Repeat, Step, Value};
 
 /// No input has more numbers than this.
 const MAX_NUMBERS: usize = 4_000_000;
@@ -172,19 +172,19 @@ pub(super) struct Writer<'a, 'm> {
 }
 
 /// The allowed number that is nearest to `wanted`. A long list is taken to ascend.
-fn nearest(allowed: &List, wanted: Int, meter: &Meter) -> Run<Int> {
+fn nearest(allowed: &List, wanted: Int, meter: &Meter) -> Fallible<Int> {
     let last = allowed.len(meter)? - 1;
     let item = |place: &Int| allowed.get(place, meter)?.into_int();
     let around = if last < 4096 {
         Int::ZERO
     } else {
-        crate::theory::last_true(&Int::ZERO, &last, |place| Run::Ok(item(place)? <= wanted))?
+        grundy_theory::last_true(&Int::ZERO, &last, |place| Fallible::Ok(item(place)? <= wanted))?
             .max(Int::ZERO)
     };
     let places = (0..if last < 4096 { 4096 } else { 2 })
         .map(|step| &around + step)
         .take_while(|place| *place <= last);
-    let items = places.map(|place| item(&place)).collect::<Run<Vec<_>>>()?;
+    let items = places.map(|place| item(&place)).collect::<Fallible<Vec<_>>>()?;
     Ok(items.into_iter().min_by_key(|item| (item - &wanted).abs()).unwrap_or(wanted))
 }
 
@@ -196,7 +196,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         machine: Machine<'m>,
         (draft, most): (&Draft, usize),
         choose: &'a mut Chooser<'a>,
-    ) -> Run<Option<Written>> {
+    ) -> Fallible<Option<Written>> {
         let written = Written {
             draft: Draft::default(),
             text: String::new(),
@@ -220,7 +220,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         }))
     }
 
-    fn steps(&mut self, steps: &[Step], level: usize, given: &Draft) -> Run<Option<Draft>> {
+    fn steps(&mut self, steps: &[Step], level: usize, given: &Draft) -> Fallible<Option<Draft>> {
         let mut draft = Draft::default();
         for (place, step) in steps.iter().enumerate() {
             match step {
@@ -276,7 +276,7 @@ impl<'a, 'm> Writer<'a, 'm> {
     }
 
     /// Writes a line that meets the condition, from the numbers that it mentions.
-    fn sentinel(&mut self, fields: &[Field], until: &Expr) -> Run<bool> {
+    fn sentinel(&mut self, fields: &[Field], until: &Expr) -> Fallible<bool> {
         let mut choices = vec![Int::ZERO, Int::from(-1)];
         until.any(&mut |expr| {
             choices.extend(
@@ -287,7 +287,7 @@ impl<'a, 'm> Writer<'a, 'm> {
             matches!(expr.node, Node::Constant(_))
         });
         for places in
-            crate::theory::combinations::tuples(vec![choices.len(); fields.len()]).take(10_000)
+            grundy_theory::combinations::tuples(vec![choices.len(); fields.len()]).take(10_000)
         {
             let is_number = |field: &&Field| matches!(field.length, Length::Single);
             let line: Vec<(&Field, &Int)> = fields
@@ -317,7 +317,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         fields: &[Field],
         (level, given): (usize, &Draft),
         draft: &mut Draft,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         let rows = times.map_or(Ok(Int::ONE), |times| self.machine.int(times))?;
         let Some(rows) = rows.to_usize().filter(|&rows| rows <= self.most) else {
             return Ok(false);
@@ -363,7 +363,7 @@ impl<'a, 'm> Writer<'a, 'm> {
     }
 
     /// The least and the greatest of the allowed numbers, unless there are none.
-    fn ends(&self, allowed: &List) -> Run<Option<(Int, Int)>> {
+    fn ends(&self, allowed: &List) -> Fallible<Option<(Int, Int)>> {
         let (meter, length) = (self.machine.meter, allowed.len(self.machine.meter)?);
         if length.is_zero() || allowed.extremes().is_some() {
             return Ok(allowed.extremes());
@@ -381,7 +381,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         allowed: &List,
         (low, high): &(Int, Int),
         given: Option<Int>,
-    ) -> Run<Option<Int>> {
+    ) -> Fallible<Option<Int>> {
         self.machine.meter.tick(150)?;
         let Some(wanted) = given.or_else(|| (self.choose)(role, low, high)) else {
             return Ok(None);
@@ -398,7 +398,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         field: &Field,
         place: Place,
         given: Option<&Vec<Int>>,
-    ) -> Run<Option<Vec<Int>>> {
+    ) -> Fallible<Option<Vec<Int>>> {
         let length = match &field.length {
             Length::Single => Some(Int::ONE),
             Length::Exactly(length) => Some(self.machine.int(length)?),
@@ -427,7 +427,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         let items = (0..length).map(|item| {
             self.pick(role, &allowed, &ends, given.and_then(|given| given.get(item)).cloned())
         });
-        let items = items.collect::<Run<Option<Vec<Int>>>>()?;
+        let items = items.collect::<Fallible<Option<Vec<Int>>>>()?;
         self.written.numbers.extend(items.iter().flatten().cloned());
         Ok(items)
     }

@@ -2,13 +2,13 @@
 
 use super::draft::{Chooser, Draft, Level, Role, Writer, Written, levels};
 use super::{Input, Judge};
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter};
-use crate::compile::evaluate_loop;
-use crate::int::Int;
-use crate::rules::{Bag, Frame, Machine, Oracle, Player, Question, Step, Value};
 use crate::solver::{Holding, Session, bag_of};
-use crate::stop::{Fault, Run, Stop};
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::typed::{Bag, Frame, Machine, Oracle, Player, Question, Step, Value};
+use grundy_tables::compile::evaluate_loop;
+use grundy_theory::Outcome;
 
 /// After this many inputs that were out of reach, those as large are no longer tried.
 const PATIENCE: usize = 3;
@@ -59,7 +59,7 @@ struct Recorder<O> {
 }
 
 impl<O: Oracle> Oracle for Recorder<O> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Run<Value> {
+    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
         if self.asked.len() < MAX_QUESTIONS && question != Question::CountLosing {
             self.asked.push(Asked {
                 heaps: arguments[0].clone(),
@@ -79,8 +79,8 @@ impl<O: Oracle> Oracle for Recorder<O> {
 pub(crate) fn within<T>(
     milliseconds: u64,
     meter: &Meter,
-    work: impl FnOnce() -> Run<T>,
-) -> Run<Option<T>> {
+    work: impl FnOnce() -> Fallible<T>,
+) -> Fallible<Option<T>> {
     match meter.attempt(milliseconds * MILLISECOND, work) {
         Err(stop) if matches!(*stop, Stop::Spent(_) | Stop::Unreachable(_) | Stop::Memory) => {
             match meter.check() {
@@ -97,7 +97,7 @@ impl<'a> Examiner<'a> {
         session: &'a mut Session,
         params: &'a [Option<Value>],
         meter: &'a Meter,
-    ) -> Run<Examiner<'a>> {
+    ) -> Fallible<Examiner<'a>> {
         session.program.demand_judge()?;
         Ok(Examiner {
             levels: levels(&session.program.judge),
@@ -115,7 +115,7 @@ impl<'a> Examiner<'a> {
         draft: &Draft,
         most: usize,
         choose: &mut Chooser,
-    ) -> Run<Option<Written>> {
+    ) -> Fallible<Option<Written>> {
         self.write_by(&self.session.program.clone().judge, (draft, most), choose)
     }
 
@@ -124,7 +124,7 @@ impl<'a> Examiner<'a> {
         &mut self,
         draft: &Draft,
         choose: &mut Chooser,
-    ) -> Run<Option<Written>> {
+    ) -> Fallible<Option<Written>> {
         let steps: Vec<Step> = self
             .session
             .program
@@ -141,7 +141,7 @@ impl<'a> Examiner<'a> {
         steps: &[Step],
         limited: (&Draft, usize),
         choose: &mut Chooser,
-    ) -> Run<Option<Written>> {
+    ) -> Fallible<Option<Written>> {
         let (program, meter) = (self.session.program.clone(), self.meter);
         let (mut frame, mut oracle) =
             (Frame::new(&program.library, self.params.to_vec()), self.session.oracle(meter));
@@ -157,12 +157,12 @@ impl<'a> Examiner<'a> {
     }
 
     /// Completes a draft with the least numbers where the draft has none.
-    pub(super) fn rewrite(&mut self, draft: &Draft) -> Run<Option<Written>> {
+    pub(super) fn rewrite(&mut self, draft: &Draft) -> Fallible<Option<Written>> {
         self.write(draft, usize::MAX, &mut |_, _, _| Some(Int::ZERO))
     }
 
     /// `None` if the input is out of reach.
-    pub(super) fn answer(&mut self, input: Written) -> Run<Option<Test>> {
+    pub(super) fn answer(&mut self, input: Written) -> Fallible<Option<Test>> {
         let (program, meter, size) =
             (self.session.program.clone(), self.meter, (input.largest(), input.numbers.len()));
         let failures = self
@@ -206,7 +206,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// How the first positions of a test are played, as far as that is quick to tell.
-    pub(crate) fn analyse(&mut self, test: &Test, most: usize) -> Run<Vec<Analysis>> {
+    pub(crate) fn analyse(&mut self, test: &Test, most: usize) -> Fallible<Vec<Analysis>> {
         let (meter, mut analyses) = (self.meter, vec![]);
         for Asked { heaps, player, params } in test.asked.iter().take(most) {
             let player = if let Some(Value::Text(name)) = player {
@@ -237,7 +237,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// The input after a winning move, which loses. Losing inputs are rare, and hard to come by otherwise.
-    pub(super) fn losing_twin(&mut self, test: &Test) -> Run<Option<Written>> {
+    pub(super) fn losing_twin(&mut self, test: &Test) -> Fallible<Option<Written>> {
         let Some((from, option)) =
             self.analyse(test, 1)?.pop().and_then(|analysis| analysis.winning_move)
         else {

@@ -7,14 +7,14 @@ use fastrand::Rng;
 use super::draft::{Draft, Place, Role, Written};
 use super::examiner::{Examiner, Test, within};
 use super::landmarks::{boundaries, edges, log_uniform, uniform};
-use crate::int::Int;
-use crate::stop::Run;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
 
 /// The most items or cases that one input gets.
 const MAX_COUNT: i64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum Distribution {
     Smallest,
     Boundaries,
     Edges,
@@ -22,8 +22,13 @@ pub(super) enum Kind {
     Random,
 }
 
-pub(super) const KINDS: [Kind; 5] =
-    [Kind::Smallest, Kind::Boundaries, Kind::Edges, Kind::Largest, Kind::Random];
+pub(super) const KINDS: [Distribution; 5] = [
+    Distribution::Smallest,
+    Distribution::Boundaries,
+    Distribution::Edges,
+    Distribution::Largest,
+    Distribution::Random,
+];
 
 /// How sizes or parameters are picked.
 #[derive(Clone, Copy)]
@@ -116,7 +121,7 @@ impl Examiner<'_> {
         draft: &Draft,
         mut style: Style,
         random: &mut Rng,
-    ) -> Run<Option<Written>> {
+    ) -> Fallible<Option<Written>> {
         for round in 0..24 {
             let mut choose =
                 |role, low: &Int, high: &Int| Some(style.choose(role, low, high, random));
@@ -153,7 +158,7 @@ impl Examiner<'_> {
         reach: &dyn Fn(&Int) -> Int,
         most: usize,
         enough: usize,
-    ) -> Run<Option<Vec<Written>>> {
+    ) -> Fallible<Option<Vec<Written>>> {
         // An odometer over the choices, each with how many options it has.
         let (mut choices, mut all) = (Vec::<(u64, u64)>::new(), vec![]);
         for _ in 0..30 * enough {
@@ -185,7 +190,7 @@ impl Examiner<'_> {
         Ok(None)
     }
 
-    fn smallest(&mut self, random: &mut Rng) -> Run<Vec<Written>> {
+    fn smallest(&mut self, random: &mut Rng) -> Fallible<Vec<Written>> {
         let Some(first) = self.styled(&Draft::default(), Style::single(Pick::Above(0)), random)?
         else {
             return Ok(vec![]);
@@ -227,7 +232,7 @@ impl Examiner<'_> {
 
     /// Lists that hold some of `sizes`, with companions that make the position lose. A wrong value
     /// for any of them then gives a wrong winner. The lists with many of them come first.
-    fn balanced(&mut self, base: &Written, sizes: &[Int], low: &Int) -> Run<Vec<Vec<Int>>> {
+    fn balanced(&mut self, base: &Written, sizes: &[Int], low: &Int) -> Fallible<Vec<Vec<Int>>> {
         let (meter, mut values) = (self.meter, BTreeMap::new());
         let solver = self.session.solver(&base.params, meter)?;
         for size in (0..100)
@@ -288,7 +293,7 @@ impl Examiner<'_> {
             .collect())
     }
 
-    fn at_boundaries(&mut self, random: &mut Rng) -> Run<Vec<Written>> {
+    fn at_boundaries(&mut self, random: &mut Rng) -> Fallible<Vec<Written>> {
         let picks = [
             Pick::Above(2),
             Pick::AnyScale,
@@ -339,7 +344,7 @@ impl Examiner<'_> {
         Ok(all)
     }
 
-    fn at_edges(&mut self, random: &mut Rng) -> Run<Vec<Written>> {
+    fn at_edges(&mut self, random: &mut Rng) -> Fallible<Vec<Written>> {
         let Some(base) = self.styled(&Draft::default(), Style::single(Pick::Most), random)? else {
             return Ok(vec![]);
         };
@@ -363,7 +368,7 @@ impl Examiner<'_> {
         Ok(all.into_iter().map(|(_, input)| input).take(400).collect())
     }
 
-    fn largest(&mut self, random: &mut Rng) -> Run<Vec<Written>> {
+    fn largest(&mut self, random: &mut Rng) -> Fallible<Vec<Written>> {
         let Some(base) = self.styled(&Draft::default(), Style::single(Pick::Most), random)? else {
             return Ok(vec![]);
         };
@@ -414,7 +419,7 @@ impl Examiner<'_> {
         Ok(all)
     }
 
-    fn at_random(&mut self, random: &mut Rng) -> Run<Vec<Written>> {
+    fn at_random(&mut self, random: &mut Rng) -> Fallible<Vec<Written>> {
         let picks = [
             Pick::AnyScale,
             Pick::Small(12),
@@ -438,15 +443,15 @@ impl Examiner<'_> {
     }
 
     /// Inputs of one kind that differ, the most telling first.
-    pub(super) fn inputs(&mut self, kind: Kind, seed: u64) -> Run<Vec<Written>> {
+    pub(super) fn inputs(&mut self, kind: Distribution, seed: u64) -> Fallible<Vec<Written>> {
         let random =
             &mut Rng::with_seed(seed.wrapping_mul(KINDS.len() as u64).wrapping_add(kind as u64));
         let mut inputs = match kind {
-            Kind::Smallest => self.smallest(random),
-            Kind::Boundaries => self.at_boundaries(random),
-            Kind::Edges => self.at_edges(random),
-            Kind::Largest => self.largest(random),
-            Kind::Random => self.at_random(random),
+            Distribution::Smallest => self.smallest(random),
+            Distribution::Boundaries => self.at_boundaries(random),
+            Distribution::Edges => self.at_edges(random),
+            Distribution::Largest => self.largest(random),
+            Distribution::Random => self.at_random(random),
         }?;
         let mut seen = std::collections::HashSet::new();
         inputs.retain(|input| seen.insert(input.text.clone()));
@@ -454,8 +459,9 @@ impl Examiner<'_> {
     }
 
     /// The inputs that a solution is likely to find hardest.
-    pub(crate) fn hardest(&mut self) -> Run<Vec<String>> {
-        let (largest, edges) = (self.inputs(Kind::Largest, 1)?, self.inputs(Kind::Edges, 1)?);
+    pub(crate) fn hardest(&mut self) -> Fallible<Vec<String>> {
+        let (largest, edges) =
+            (self.inputs(Distribution::Largest, 1)?, self.inputs(Distribution::Edges, 1)?);
         Ok(edges
             .into_iter()
             .take(30)
@@ -465,14 +471,14 @@ impl Examiner<'_> {
     }
 
     /// The smallest inputs, in order.
-    pub(crate) fn simplest(&mut self) -> Run<Vec<String>> {
-        Ok(self.inputs(Kind::Smallest, 1)?.into_iter().map(|input| input.text).collect())
+    pub(crate) fn simplest(&mut self) -> Fallible<Vec<String>> {
+        Ok(self.inputs(Distribution::Smallest, 1)?.into_iter().map(|input| input.text).collect())
     }
 
     /// An input's test, and unless it is one of the smallest, that of its losing twin.
-    pub(super) fn tests_of(&mut self, input: Written, kind: Kind) -> Run<Vec<Test>> {
+    pub(super) fn tests_of(&mut self, input: Written, kind: Distribution) -> Fallible<Vec<Test>> {
         let Some(test) = self.answer(input)? else { return Ok(vec![]) };
-        let twin = if kind == Kind::Smallest { None } else { self.losing_twin(&test)? };
+        let twin = if kind == Distribution::Smallest { None } else { self.losing_twin(&test)? };
         let twin = twin
             .map_or(Ok(None), |twin| self.answer(twin))?
             .filter(|twin| twin.output != test.output);
@@ -480,7 +486,7 @@ impl Examiner<'_> {
     }
 
     /// Joins the cases of inputs that agree on all else, so that one run tries many.
-    pub(super) fn packed(&mut self, tests: Vec<Test>) -> Run<Vec<Test>> {
+    pub(super) fn packed(&mut self, tests: Vec<Test>) -> Fallible<Vec<Test>> {
         let counter = self.levels[0].counter.map(|(_, place)| place);
         let room = counter
             .and_then(|place| tests.first()?.input.range((0, place)))
@@ -507,13 +513,14 @@ impl Examiner<'_> {
     }
 
     /// A set of tests for a problem setter: some of each kind, with every common output among them.
-    pub(crate) fn test_set(&mut self, seed: u64) -> Run<Vec<Test>> {
+    pub(crate) fn test_set(&mut self, seed: u64) -> Fallible<Vec<Test>> {
         let mut set: Vec<Test> = vec![];
         for (kind, share) in KINDS.into_iter().zip([7, 14, 18, 12, 9]) {
             let mut tests = vec![];
-            let is_packed = self.levels.len() > 1 && kind != Kind::Largest;
+            let is_packed = self.levels.len() > 1 && kind != Distribution::Largest;
             for input in self.inputs(kind, seed)? {
-                if is_packed || tests.len() < if kind == Kind::Largest { share } else { 3 * share }
+                if is_packed
+                    || tests.len() < if kind == Distribution::Largest { share } else { 3 * share }
                 {
                     tests.extend(self.tests_of(input, kind)?);
                 }
@@ -524,8 +531,9 @@ impl Examiner<'_> {
                 let frequency = |test: &Test| {
                     chosen.iter().filter(|other: &&Test| other.output == test.output).count()
                 };
-                let is_rare_turn =
-                    chosen.len() % 3 == 2 || kind == Kind::Smallest || kind == Kind::Random;
+                let is_rare_turn = chosen.len() % 3 == 2
+                    || kind == Distribution::Smallest
+                    || kind == Distribution::Random;
                 let place = if is_rare_turn {
                     (0..tests.len()).min_by_key(|&place| frequency(&tests[place])).unwrap_or(0)
                 } else {
@@ -540,8 +548,10 @@ impl Examiner<'_> {
             set.extend(chosen);
         }
         // Where some kinds have few inputs, more random ones make up the number.
-        for input in
-            self.inputs(Kind::Random, !seed)?.into_iter().chain(self.inputs(Kind::Smallest, seed)?)
+        for input in self
+            .inputs(Distribution::Random, !seed)?
+            .into_iter()
+            .chain(self.inputs(Distribution::Smallest, seed)?)
         {
             if set.len() < 40 && set.iter().all(|known| known.input.text != input.text) {
                 set.extend(self.answer(input)?);

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use num_bigint::BigInt;
 
-use crate::budget::Meter;
-use crate::error::Error;
-use crate::int::Int;
-use crate::stop::{Run, Stop};
+use grundy_base::budget::Meter;
+use grundy_base::error::{ComposeError, Error};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
 
 const MAX_DIGITS: usize = 100_000;
 
@@ -42,7 +42,7 @@ impl<'a> Input<'a> {
     }
 
     /// Reads a stream to its end, unless the budget ends first.
-    pub(crate) fn slurp(name: &str, stream: &mut dyn Read, meter: &Meter) -> Run<Vec<u8>> {
+    pub(crate) fn slurp(name: &str, stream: &mut dyn Read, meter: &Meter) -> Fallible<Vec<u8>> {
         // Zeroed memory costs nothing until it is used, so most inputs are never moved.
         let (mut bytes, mut length) = (vec![0; 4 << 20], 0);
         loop {

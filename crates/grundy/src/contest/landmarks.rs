@@ -2,15 +2,16 @@
 
 use fastrand::Rng;
 
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
-use crate::methods::{Finding, Measure};
+use crate::methods::Finding;
 use crate::proof::Labelling;
-use crate::rules::{Expr, Player};
 use crate::solver::{Query, Solver, Sought};
-use crate::stop::{Run, Stop};
-use crate::theory::automata::Numeration;
-use crate::theory::primes::is_prime;
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Expr, Player};
+use grundy_theory::automata::Numeration;
+use grundy_theory::primes::is_prime;
 
 const MAX_BOUNDARIES: usize = 160;
 
@@ -47,14 +48,14 @@ fn highly_composite(high: &Int) -> Int {
 
 /// The limits of a range, the edges of machine words, primes, perfect powers and highly composite
 /// numbers, the most telling first.
-pub(crate) fn edges(low: &Int, high: &Int, meter: &Meter) -> Run<Vec<Int>> {
+pub(crate) fn edges(low: &Int, high: &Int, meter: &Meter) -> Fallible<Vec<Int>> {
     let top = high.clone().clamp(Int::from(4), Int::ONE.shl(80));
     let prime_below = |bound: &Int| {
         let mut prime = bound.clone();
         while prime > 2 && !is_prime(&prime, meter)? {
             prime = prime - 1;
         }
-        Run::Ok(prime)
+        Fallible::Ok(prime)
     };
     let (root, power) = (prime_below(&top.root(2))?, |degree: u32| top.root(degree).pow(degree));
     let mut edges = vec![
@@ -99,7 +100,7 @@ pub(crate) fn edges(low: &Int, high: &Int, meter: &Meter) -> Run<Vec<Int>> {
 }
 
 /// Both sides of each place up to `high` at which a game's law or its rules change, in ascending order.
-pub(crate) fn boundaries(solver: &mut Solver, high: &Int, meter: &Meter) -> Run<Vec<Int>> {
+pub(crate) fn boundaries(solver: &mut Solver, high: &Int, meter: &Meter) -> Fallible<Vec<Int>> {
     let measure = if solver.has_values() { Measure::Grundy } else { Measure::Outcome };
     let query = Query {
         sought: Sought::Proof,

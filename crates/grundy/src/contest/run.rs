@@ -4,12 +4,12 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::Input;
-use crate::error::Error;
-use crate::int::Int;
-use crate::rules::{
+use grundy_base::error::{ComposeError, Error};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, fault};
+use grundy_rules::typed::{
     Clause, Domain, Expr, Field, Length, List, ListOp, Machine, Program, Repeat, Step, Value,
 };
-use crate::stop::{Run, Stop, fault};
 
 pub(crate) struct Judge<'a, 'm> {
     program: &'a Program,
@@ -50,7 +50,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         machine: Machine<'m>,
         input: Input<'a>,
         out: &'a mut dyn Write,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let may_fail = steps.iter().any(|step| !matches!(step, Step::Print { .. }))
             || !input.peek().is_empty();
         let mut judge =
@@ -60,7 +60,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         judge.release()
     }
 
-    fn expect_end(&self) -> Run<()> {
+    fn expect_end(&self) -> Fallible<()> {
         let extra = self.input.peek();
         if extra.is_empty() {
             return Ok(());
@@ -76,14 +76,14 @@ impl<'a, 'm> Judge<'a, 'm> {
         format!("{}{}", shown.escape_debug(), if shown.len() < word.len() { "…" } else { "" })
     }
 
-    fn release(&mut self) -> Run<()> {
+    fn release(&mut self) -> Fallible<()> {
         self.out.write_all(self.held.as_bytes()).map_err(Error::output)?;
         self.held.clear();
         Ok(())
     }
 
     /// False if a `read` line met its sentinel.
-    fn steps(&mut self, steps: &[Step]) -> Run<bool> {
+    fn steps(&mut self, steps: &[Step]) -> Fallible<bool> {
         for (place, step) in steps.iter().enumerate() {
             match step {
                 Step::Read { times, fields, until }
@@ -110,7 +110,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         Ok(true)
     }
 
-    fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Run<()> {
+    fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Fallible<()> {
         let count = if let Repeat::Times(count) = repeat {
             self.machine.int(count)?.saturating_u64()
         } else {
@@ -138,7 +138,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         Ok(())
     }
 
-    fn print(&mut self, items: &[Expr], clauses: &[Clause]) -> Run<()> {
+    fn print(&mut self, items: &[Expr], clauses: &[Clause]) -> Fallible<()> {
         let (held, out, may_fail) = (&mut self.held, &mut *self.out, self.may_fail);
         self.machine.clauses(clauses, &mut |machine| {
             let start = held.len();
@@ -160,10 +160,15 @@ impl<'a, 'm> Judge<'a, 'm> {
         Ok(())
     }
 
-    fn read(&mut self, times: Option<&Expr>, fields: &[Field], until: Option<&Expr>) -> Run<bool> {
+    fn read(
+        &mut self,
+        times: Option<&Expr>,
+        fields: &[Field],
+        until: Option<&Expr>,
+    ) -> Fallible<bool> {
         self.deferred = until.map(|_| None);
         if let Some(times) = times {
-            let mut columns = vec![Column::default(); fields.len()];
+            let mut columns = vec![NumberList::default(); fields.len()];
             for row in 0..self.count(times, "lines")? {
                 for (field, column) in fields.iter().zip(&mut columns) {
                     let value = self.field(field, Some(row))?;
@@ -188,7 +193,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         deferred.map_or(Ok(true), Err)
     }
 
-    fn count(&mut self, count: &Expr, what: &str) -> Run<u64> {
+    fn count(&mut self, count: &Expr, what: &str) -> Fallible<u64> {
         match self.machine.int(count)? {
             number if number.is_negative() => Err(self
                 .input
@@ -197,7 +202,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         }
     }
 
-    fn field(&mut self, field: &Field, row: Option<u64>) -> Run<Value> {
+    fn field(&mut self, field: &Field, row: Option<u64>) -> Fallible<Value> {
         let wanted = Wanted { field, row, item: None };
         let allowed = match &field.domain {
             Domain::Letters(letters) => return self.letters(wanted, letters),
@@ -215,7 +220,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         };
         let count = self.count(length, "numbers")?;
         let mut column =
-            Column { words: Vec::with_capacity(count.min(1 << 20) as usize), values: vec![] };
+            NumberList { words: Vec::with_capacity(count.min(1 << 20) as usize), values: vec![] };
         for item in 0..count {
             match self.input.quick_number(&(low..=high)) {
                 Some(word) if column.values.is_empty() => column.words.push(word),
@@ -229,7 +234,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         Ok(column.finish())
     }
 
-    fn contains(&mut self, allowed: &List, number: &Int) -> Run<bool> {
+    fn contains(&mut self, allowed: &List, number: &Int) -> Fallible<bool> {
         let arguments = [Value::Int(number.clone()), Value::List(allowed.clone())];
         Ok(!ListOp::Contains
             .apply(&arguments, &mut self.machine.frame.factorizer, self.machine.meter)?
@@ -256,7 +261,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         }
     }
 
-    fn number(&mut self, wanted: Wanted, allowed: &List) -> Run<Int> {
+    fn number(&mut self, wanted: Wanted, allowed: &List) -> Fallible<Int> {
         let place = self.input.word();
         let number = self.input.number(&place);
         if let Some(number) = &number
@@ -280,7 +285,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         }
     }
 
-    fn letters(&mut self, wanted: Wanted, letters: &[char]) -> Run<Value> {
+    fn letters(&mut self, wanted: Wanted, letters: &[char]) -> Fallible<Value> {
         let one = |length: Int| List::range(length.clone(), &length);
         let lengths = match &wanted.field.length {
             Length::Single => one(Int::ONE),
@@ -327,12 +332,12 @@ impl<'a, 'm> Judge<'a, 'm> {
 
 /// A list that is being read: machine words for as long as possible.
 #[derive(Clone, Default)]
-struct Column {
+struct NumberList {
     words: Vec<i64>,
     values: Vec<Value>,
 }
 
-impl Column {
+impl NumberList {
     fn push(&mut self, value: Value) {
         match &value {
             Value::Int(number)

@@ -2,11 +2,11 @@
 
 use super::draft::{Draft, Place, Role, Written};
 use super::examiner::{Examiner, Test};
-use super::generate::{KINDS, Kind};
+use super::generate::{Distribution, KINDS};
 use super::landmarks::boundaries;
-use crate::int::Int;
-use crate::stop::{Run, Stop};
-use crate::theory::bisect;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_theory::bisect;
 
 /// Shrinking stops after this many runs, or this many that timed out.
 const MAX_RUNS: u64 = 900;
@@ -20,7 +20,7 @@ pub(crate) trait Failing: Send {
 }
 
 /// Runs the program on an input, given the right output.
-pub(crate) type Runner<'a, F> = dyn Fn(&str, &str) -> Run<Option<F>> + Sync + 'a;
+pub(crate) type Runner<'a, F> = dyn Fn(&str, &str) -> Fallible<Option<F>> + Sync + 'a;
 
 pub(crate) struct Stress<'a, 'e, F> {
     pub(crate) examiner: &'a mut Examiner<'e>,
@@ -79,7 +79,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     }
 
     /// Runs tests side by side, and keeps the first that fails.
-    fn run_all(&mut self, tests: Vec<Test>) -> Run<bool> {
+    fn run_all(&mut self, tests: Vec<Test>) -> Fallible<bool> {
         let (run, threads, next) =
             (self.run, self.examiner.meter.threads(), std::sync::atomic::AtomicUsize::new(0));
         let texts: Vec<(&str, &str)> =
@@ -133,7 +133,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     }
 
     /// Looks for a failure, and shrinks it. When the time is up, what has been found stands.
-    pub(crate) fn investigate(&mut self, seed: u64) -> Run<()> {
+    pub(crate) fn investigate(&mut self, seed: u64) -> Fallible<()> {
         match self.find(seed).and_then(|()| self.shrink(seed)) {
             Err(stop) if matches!(*stop, Stop::Time) && self.runs > 0 => Ok(()),
             Ok(()) if self.runs == 0 => Err(self.examiner.nothing_valid()),
@@ -141,15 +141,15 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
         }
     }
 
-    fn find(&mut self, seed: u64) -> Run<()> {
+    fn find(&mut self, seed: u64) -> Fallible<()> {
         let batch = 2 * self.examiner.meter.threads();
         for kind in KINDS {
             let (mut inputs, mut taken) =
                 (self.examiner.inputs(kind, seed)?.into_iter().peekable(), 0);
             while inputs.peek().is_some() {
                 let is_packed = self.examiner.levels.len() > 1
-                    && kind != Kind::Largest
-                    && (kind != Kind::Smallest || taken > 12);
+                    && kind != Distribution::Largest
+                    && (kind != Distribution::Smallest || taken > 12);
                 let mut tests = vec![];
                 for input in inputs.by_ref().take(if is_packed { 200 } else { batch }) {
                     tests.extend(self.examiner.tests_of(input, kind)?);
@@ -170,7 +170,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     }
 
     /// Tries inputs in order, and says whether one of them has become the least failure.
-    fn improve(&mut self, inputs: impl IntoIterator<Item = Written>) -> Run<bool> {
+    fn improve(&mut self, inputs: impl IntoIterator<Item = Written>) -> Fallible<bool> {
         let mut inputs = inputs.into_iter();
         while self.allowance.0 > 0 && self.allowance.1 > 0 {
             let Some((least, failure)) = &self.failure else { break };
@@ -186,7 +186,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
             let tests = chosen
                 .into_iter()
                 .filter_map(|input| self.examiner.answer(input).transpose())
-                .collect::<Run<Vec<_>>>()?;
+                .collect::<Fallible<Vec<_>>>()?;
             if self.run_all(tests)? {
                 return Ok(true);
             }
@@ -194,11 +194,11 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
         Ok(false)
     }
 
-    fn improve_drafts(&mut self, drafts: impl IntoIterator<Item = Draft>) -> Run<bool> {
+    fn improve_drafts(&mut self, drafts: impl IntoIterator<Item = Draft>) -> Fallible<bool> {
         let inputs = drafts
             .into_iter()
             .filter_map(|draft| self.examiner.rewrite(&draft).transpose())
-            .collect::<Run<Vec<_>>>()?;
+            .collect::<Fallible<Vec<_>>>()?;
         self.improve(inputs)
     }
 
@@ -208,7 +208,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
         path: &[usize],
         counter: Option<Place>,
         columns: &[(usize, bool)],
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let length = |input: &Written| {
             let case = path.iter().try_fold(&input.draft, |draft, &case| draft.cases.get(case))?;
             match columns.first() {
@@ -243,7 +243,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
         Ok(())
     }
 
-    fn cut_all(&mut self, path: Vec<usize>) -> Run<()> {
+    fn cut_all(&mut self, path: Vec<usize>) -> Fallible<()> {
         let level = self.examiner.levels[path.len()].clone();
         let lists = level
             .columns
@@ -291,7 +291,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     }
 
     /// Lowers the numbers at some places together: to the small ones and the boundaries, then by bisection.
-    fn lower(&mut self, places: &[usize], likely: &[Int]) -> Run<()> {
+    fn lower(&mut self, places: &[usize], likely: &[Int]) -> Fallible<()> {
         let Some(number) =
             places.first().and_then(|&place| self.free_numbers().get(place).cloned())
         else {
@@ -326,7 +326,7 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
         Ok(())
     }
 
-    fn shrink(&mut self, seed: u64) -> Run<()> {
+    fn shrink(&mut self, seed: u64) -> Fallible<()> {
         let meter = self.examiner.meter;
         let mut generated = None;
         while let Some(before) = self.least() {
@@ -341,11 +341,12 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
             }
             // A shorter input may fail only with larger numbers, which no step from here would reach.
             if generated.is_none() {
-                let mut all = [Kind::Smallest, Kind::Boundaries, Kind::Edges]
-                    .map(|kind| self.examiner.inputs(kind, seed))
-                    .into_iter()
-                    .collect::<Run<Vec<_>>>()?
-                    .concat();
+                let mut all =
+                    [Distribution::Smallest, Distribution::Boundaries, Distribution::Edges]
+                        .map(|kind| self.examiner.inputs(kind, seed))
+                        .into_iter()
+                        .collect::<Fallible<Vec<_>>>()?
+                        .concat();
                 all.retain(|input| input.numbers.len() < least.numbers.len());
                 all.sort_by(Written::order);
                 generated = Some(self.improve(all.into_iter().take(250))?);

@@ -1,8 +1,8 @@
 //! An expression in the target language, with what is known of its value.
 
 use super::Language;
-use crate::int::Int;
-use crate::lower::Interval;
+use grundy_base::int::Int;
+use grundy_rules::lower::Interval;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {

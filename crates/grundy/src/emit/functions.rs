@@ -6,14 +6,14 @@ use super::language::Header;
 use super::plan::{Method, Plan, Repetition};
 use super::questions::{LABEL, call};
 use super::terms::Translator;
-use crate::int::Int;
-use crate::lower::algebra::{apply, at_most, join, minus, plus, substitute, times};
-use crate::lower::{Form, Interval, Leaves, Rule, Stage};
-use crate::methods::Measure;
 use crate::proof::Labelling;
-use crate::rules::{Clause, Expr, Fold, ListOp, Node, Op, Player, Victor};
-use crate::stop::Run;
-use crate::theory::periods::{MISSING, Sequence};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::algebra::{apply, at_most, join, minus, plus, substitute, times};
+use grundy_rules::lower::{Form, Interval, Leaves, Rule, Stage};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Player, Victor};
+use grundy_theory::periods::{MISSING, Sequence};
 
 pub(super) struct Functions<'t, 'a> {
     translator: &'t mut Translator<'a>,
@@ -26,7 +26,7 @@ pub(super) struct Functions<'t, 'a> {
 }
 
 fn choice(condition: Expr, yes: Expr, no: Expr) -> Expr {
-    crate::lower::algebra::normalise(Node::If(vec![condition, yes, no]).into())
+    grundy_rules::lower::algebra::normalise(Node::If(vec![condition, yes, no]).into())
 }
 
 impl<'t, 'a> Functions<'t, 'a> {
@@ -81,12 +81,12 @@ impl<'t, 'a> Functions<'t, 'a> {
             + "\n"
     }
 
-    fn returning(&mut self, value: &Expr) -> Run<String> {
+    fn returning(&mut self, value: &Expr) -> Fallible<String> {
         let value = self.translator.number(value)?;
         Ok(self.translator.language.statement(&format!("return {}", value.text)))
     }
 
-    fn guarded(&mut self, condition: &Expr, body: String) -> Run<String> {
+    fn guarded(&mut self, condition: &Expr, body: String) -> Fallible<String> {
         Ok(match condition.as_int() {
             Some(constant) => {
                 if constant.is_zero() {
@@ -107,7 +107,7 @@ impl<'t, 'a> Functions<'t, 'a> {
     }
 
     /// The condition that a heap exists.
-    fn exists(&mut self, numbers: &[Expr]) -> Run<Expr> {
+    fn exists(&mut self, numbers: &[Expr]) -> Fallible<Expr> {
         let mut tests = vec![];
         for number in numbers {
             let slot = self.translator.slot();
@@ -135,7 +135,7 @@ impl<'t, 'a> Functions<'t, 'a> {
     }
 
     /// The loops and tests of a rule, then the nim-sum of what it leaves, and the list of that.
-    fn moves(&mut self, rule: &Rule) -> Run<(Vec<Header>, Expr, Expr)> {
+    fn moves(&mut self, rule: &Rule) -> Fallible<(Vec<Header>, Expr, Expr)> {
         let (mut headers, opponent) = (
             vec![],
             if self.form.partisan {
@@ -260,11 +260,12 @@ impl<'t, 'a> Functions<'t, 'a> {
     }
 
     /// The body that works a heap's label out from its options' labels.
-    fn work_out(&mut self) -> Run<String> {
+    fn work_out(&mut self) -> Fallible<String> {
         let (language, form) = (self.translator.language, self.form);
         let is_outcome = self.translator.questions.measure == Measure::Outcome;
         let zero = self.returning(&Expr::int(0))?;
-        let mut text = self.guarded(&crate::lower::algebra::not(form.require.clone()), zero)?;
+        let mut text =
+            self.guarded(&grundy_rules::lower::algebra::not(form.require.clone()), zero)?;
         for ending in &form.endings {
             let wins = if let Victor::Player(player) = ending.victor {
                 self.is_player(player)
@@ -313,7 +314,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         Ok(text + &language.statement(&format!("return {result}")))
     }
 
-    pub(super) fn options(&mut self) -> Run<String> {
+    pub(super) fn options(&mut self) -> Fallible<String> {
         let (language, form) = (self.translator.language, self.form);
         let kind = Kind::list(Kind::list(self.translator.questions.left.clone(), 1), 1);
         let (mut text, done) = (
@@ -338,7 +339,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         Ok(self.function("options", &kind, &(text + &done)))
     }
 
-    fn sequence(&mut self, sequence: &Sequence) -> Run<Expr> {
+    fn sequence(&mut self, sequence: &Sequence) -> Fallible<Expr> {
         let translator = &mut *self.translator;
         let index =
             |list: &Expr, place: &Expr| Expr::list(ListOp::Index, [list.clone(), place.clone()]);
@@ -411,7 +412,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         Ok(index(&values, &apply(Op::Add, [index(&offsets, &piece), place])))
     }
 
-    fn labelled(&mut self, labelling: &Labelling, count: usize) -> Run<Expr> {
+    fn labelled(&mut self, labelling: &Labelling, count: usize) -> Fallible<Expr> {
         match labelling {
             Labelling::Sequence(sequence) => self.sequence(sequence),
             Labelling::Formula(formula)
@@ -441,7 +442,7 @@ impl<'t, 'a> Functions<'t, 'a> {
                 let lists = lists
                     .iter()
                     .map(|(name, numbers)| translator.constant(name, numbers))
-                    .collect::<Run<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 let (places, next, radix) = (
                     translator.code(&lists[0])?,
                     translator.code(&lists[1])?,
@@ -458,7 +459,7 @@ impl<'t, 'a> Functions<'t, 'a> {
     }
 
     /// A section of the library with its blanks filled in.
-    fn filled(&mut self, section: &str, blanks: &[(&str, Expr)]) -> Run<String> {
+    fn filled(&mut self, section: &str, blanks: &[(&str, Expr)]) -> Fallible<String> {
         let mut text = self.translator.language.section(section);
         for (blank, value) in blanks {
             text = text.replace(blank, &self.translator.number(value)?.operand(0));
@@ -467,7 +468,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         Ok(text.replace("$n", names[0]))
     }
 
-    fn table(&mut self, extents: &[u64], repeat: Option<&Repetition>) -> Run<String> {
+    fn table(&mut self, extents: &[u64], repeat: Option<&Repetition>) -> Fallible<String> {
         let (mut row, mut offset, mut decoded) = (1, Expr::int(0), vec![]);
         let cell = self
             .translator
@@ -487,7 +488,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         let decoded = decoded
             .iter()
             .map(|number| Ok(self.translator.number(number)?.text))
-            .collect::<Run<Vec<_>>>()?
+            .collect::<Fallible<Vec<_>>>()?
             .join(", ");
         let mut blanks = vec![
             ("$place", apply(Op::Add, [times(Expr::var(0), row), offset.clone()])),
@@ -514,7 +515,7 @@ impl<'t, 'a> Functions<'t, 'a> {
             .replace("$decoded", &decoded))
     }
 
-    pub(super) fn label(&mut self) -> Run<String> {
+    pub(super) fn label(&mut self) -> Fallible<String> {
         let (language, number) = (self.translator.language, Kind::Int(Interval::point(0)));
         let body = match &self.plan.method {
             Method::Law { labellings, has_params } => {
@@ -522,7 +523,7 @@ impl<'t, 'a> Functions<'t, 'a> {
                 let laws = labellings
                     .iter()
                     .map(|labelling| self.labelled(labelling, count))
-                    .collect::<Run<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 let law = laws
                     .into_iter()
                     .reduce(|first, second| choice(self.is_player(Player::First), first, second));

@@ -4,10 +4,10 @@ use super::Language::{Cpp, Python, Rust};
 use super::code::{Code, Kind};
 use super::language::Header;
 use super::terms::{Translator, unsupported};
-use crate::int::Int;
-use crate::lower::Interval;
-use crate::rules::{Domain, Expr, Field, Length, ListOp, Node, Repeat, Step, Type};
-use crate::stop::Run;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::Interval;
+use grundy_rules::typed::{Domain, Expr, Field, Length, ListOp, Node, Repeat, Step, Type};
 
 type Restart<'a> = dyn Fn(&[(usize, Code)]) -> String + 'a;
 
@@ -26,12 +26,12 @@ fn sets_param(step: &Step) -> bool {
 }
 
 impl Body<'_, '_> {
-    pub(super) fn whole(&mut self, steps: &[Step]) -> Run<String> {
+    pub(super) fn whole(&mut self, steps: &[Step]) -> Fallible<String> {
         let start = if steps.iter().any(sets_param) { String::new() } else { (self.restart)(&[]) };
         Ok(start + &self.steps(steps)?)
     }
 
-    fn steps(&mut self, steps: &[Step]) -> Run<String> {
+    fn steps(&mut self, steps: &[Step]) -> Fallible<String> {
         let (language, mut text) = (self.translator.language, String::new());
         for (place, step) in steps.iter().enumerate() {
             let (later, translator) = (&steps[place + 1..], &mut *self.translator);
@@ -114,7 +114,7 @@ impl Body<'_, '_> {
         Ok(text)
     }
 
-    fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Run<String> {
+    fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Fallible<String> {
         let language = self.translator.language;
         if let Repeat::Times(times) = repeat {
             let (header, rounds) = self.translator.each(
@@ -152,7 +152,7 @@ impl Body<'_, '_> {
     }
 
     /// What reads one field.
-    fn reader(&mut self, field: &Field) -> Run<Code> {
+    fn reader(&mut self, field: &Field) -> Fallible<Code> {
         let translator = &mut *self.translator;
         let (language, words) =
             (translator.language, translator.language.pick("", "", "&mut words"));
@@ -166,7 +166,7 @@ impl Body<'_, '_> {
                     .join(", ")
             )
         };
-        let range_of = |list: &Expr| match crate::lower::algebra::range_ends(list) {
+        let range_of = |list: &Expr| match grundy_rules::lower::algebra::range_ends(list) {
             Some((low, high)) => Ok(Interval::spanning(
                 &translator.kind_of(&low)?.range(),
                 &translator.kind_of(&high)?.range(),
@@ -244,7 +244,7 @@ impl Body<'_, '_> {
         self.translator.slots.insert(field.target.slot, code);
     }
 
-    fn read(&mut self, times: Option<&Expr>, fields: &[Field]) -> Run<String> {
+    fn read(&mut self, times: Option<&Expr>, fields: &[Field]) -> Fallible<String> {
         let (language, mut text) = (self.translator.language, String::new());
         let Some(times) = times else {
             for field in fields {

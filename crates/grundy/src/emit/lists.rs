@@ -4,11 +4,11 @@ use super::Language::{Cpp, Python, Rust};
 use super::code::{Code, Kind};
 use super::language::{Header, indented};
 use super::terms::{Translator, unsupported};
-use crate::int::Int;
-use crate::lower::Interval;
-use crate::lower::algebra::range_ends;
-use crate::rules::{Clause, Expr, Fold, ListOp, Node, Op, Slot, Type, Value};
-use crate::stop::{Run, decline};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::Interval;
+use grundy_rules::lower::algebra::range_ends;
+use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Slot, Type, Value};
 
 /// No emitted program builds a longer list.
 const MAX_LENGTH: i64 = 50_000_000;
@@ -29,7 +29,7 @@ impl Translator<'_> {
     }
 
     /// Declares a list of numbers before everything else.
-    pub(super) fn constant(&mut self, name: &str, numbers: &[Int]) -> Run<Expr> {
+    pub(super) fn constant(&mut self, name: &str, numbers: &[Int]) -> Fallible<Expr> {
         if numbers.len() > MAX_CONSTANTS {
             return decline("a table is too long to write into a program");
         }
@@ -67,7 +67,7 @@ impl Translator<'_> {
         )))
     }
 
-    pub(super) fn value(&mut self, value: &Value) -> Run<Code> {
+    pub(super) fn value(&mut self, value: &Value) -> Fallible<Code> {
         let list = match value {
             Value::Int(number) => return Ok(self.literal(number)),
             Value::Text(text) => {
@@ -88,7 +88,7 @@ impl Translator<'_> {
             return decline("a constant list is too long to write into a program");
         }
         let items = list.to_vec(self.meter)?;
-        match items.iter().cloned().map(Value::into_int).collect::<Run<Vec<Int>>>() {
+        match items.iter().cloned().map(Value::into_int).collect::<Fallible<Vec<Int>>>() {
             Ok(numbers) if numbers.len() > 3 => {
                 self.constant("NUMBERS", &numbers).and_then(|list| self.code(&list))
             }
@@ -105,7 +105,7 @@ impl Translator<'_> {
         slot: Slot,
         list: &Expr,
         descending: bool,
-    ) -> Run<(Option<Header>, Interval)> {
+    ) -> Fallible<(Option<Header>, Interval)> {
         let (header, item, rounds) = match range_ends(list) {
             None if let Node::List(ListOp::Literal, items) = &list.node
                 && let [only] = &items[..] =>
@@ -150,7 +150,7 @@ impl Translator<'_> {
         Ok((Some(header), rounds))
     }
 
-    pub(super) fn headers(&mut self, clauses: &[Clause]) -> Run<(Vec<Header>, Interval)> {
+    pub(super) fn headers(&mut self, clauses: &[Clause]) -> Fallible<(Vec<Header>, Interval)> {
         let (mut headers, mut rounds) = (vec![], Interval::between(0, 1));
         for clause in clauses {
             if let Clause::If(condition) = clause {
@@ -177,7 +177,7 @@ impl Translator<'_> {
         fold: Option<Fold>,
         clauses: &[Clause],
         item: &Expr,
-    ) -> Run<Code> {
+    ) -> Fallible<Code> {
         let (language, names) = (self.language, self.names.clone());
         let total = self.name(if fold.is_some() { "total" } else { "all" });
         let (headers, rounds) = self.headers(clauses)?;
@@ -257,7 +257,7 @@ impl Translator<'_> {
         fold: Option<Fold>,
         list: &Expr,
         item: impl FnOnce(Expr) -> Expr,
-    ) -> Run<Code> {
+    ) -> Fallible<Code> {
         match &list.node {
             Node::Comprehension(clauses, inner) => {
                 self.collected(fold, clauses, &item((**inner).clone()))
@@ -269,7 +269,7 @@ impl Translator<'_> {
         }
     }
 
-    fn index(&mut self, list: &Expr, place: &Expr) -> Run<Code> {
+    fn index(&mut self, list: &Expr, place: &Expr) -> Fallible<Code> {
         let (language, list, place) = (self.language, self.code(list)?, self.number(place)?);
         let (whole, range) = (list.operand(0), place.kind.range());
         Ok(match &list.kind {
@@ -297,9 +297,11 @@ impl Translator<'_> {
         })
     }
 
-    fn written_out(&mut self, items: &[Expr]) -> Run<Code> {
-        let (language, items) =
-            (self.language, items.iter().map(|item| self.code(item)).collect::<Run<Vec<_>>>()?);
+    fn written_out(&mut self, items: &[Expr]) -> Fallible<Code> {
+        let (language, items) = (
+            self.language,
+            items.iter().map(|item| self.code(item)).collect::<Fallible<Vec<_>>>()?,
+        );
         let common = items
             .iter()
             .skip(1)
@@ -347,7 +349,7 @@ impl Translator<'_> {
         })
     }
 
-    fn shown(&mut self, ty: &Type, separator: &'static str, value: &Expr) -> Run<Code> {
+    fn shown(&mut self, ty: &Type, separator: &'static str, value: &Expr) -> Fallible<Code> {
         let show =
             |ty: &Type, value: Expr| Expr::list(ListOp::Show(ty.clone(), separator), [value]);
         let texts = match ty {
@@ -385,7 +387,7 @@ impl Translator<'_> {
         })
     }
 
-    pub(super) fn list_operation(&mut self, op: &ListOp, arguments: &[Expr]) -> Run<Code> {
+    pub(super) fn list_operation(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Code> {
         let equals = |other: &Expr| {
             let other = other.clone();
             move |item: Expr| {
@@ -464,11 +466,11 @@ impl Translator<'_> {
         }
     }
 
-    fn by_library(&mut self, op: &ListOp, arguments: &[Expr]) -> Run<Code> {
+    fn by_library(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Code> {
         let mut codes = arguments
             .iter()
             .map(|argument| self.code(argument).map(|code| self.as_number(code)))
-            .collect::<Run<Vec<_>>>()?;
+            .collect::<Fallible<Vec<_>>>()?;
         let (first, second) = (codes[0].kind.clone(), codes[codes.len() - 1].kind.clone());
         let list = |item: Kind, most: Interval| Kind::List(Box::new(item), up_to(&most));
         let numbers = |most: Interval, length: Interval| list(Kind::Int(up_to(&most)), length);

@@ -29,14 +29,14 @@ use plan::{Demand, Method, Plan};
 use questions::Questions;
 use terms::Translator;
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Form, Interval};
-use crate::methods::Measure;
-use crate::rules::{Program, Value};
-use crate::shape::Shape;
 use crate::solver::Session;
-use crate::stop::{Fault, Run, Stop, decline};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop, decline};
+use grundy_rules::lower::{Form, Interval};
+use grundy_rules::shape::Shape;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Program, Value};
 
 /// Loops and helpers step a little beyond the numbers that they are given, and double them.
 const SPARE_BITS: u64 = 1;
@@ -46,7 +46,7 @@ pub(crate) fn emit(
     params: &[Option<Value>],
     language: Language,
     meter: &Meter,
-) -> Run<String> {
+) -> Fallible<String> {
     session.program.demand_judge()?;
     write(session, params, language, meter).map_err(|stop| match *stop {
         Stop::Declined(reason) => {
@@ -75,7 +75,7 @@ fn write(
     params: &[Option<Value>],
     language: Language,
     meter: &Meter,
-) -> Run<String> {
+) -> Fallible<String> {
     let (program, misere) =
         (session.program.clone(), session.settings.misere || session.program.misere);
     let has_values = !misere && !program.is_partisan() && program.endings.is_empty();
@@ -121,7 +121,7 @@ fn write(
     else {
         return decline("the heaps that are asked about have no bound");
     };
-    let has_defaults = |(kind, default): (&Kind, &Option<crate::rules::Expr>)| {
+    let has_defaults = |(kind, default): (&Kind, &Option<grundy_rules::typed::Expr>)| {
         kind.range()
             .as_point()
             .is_some_and(|number| default.as_ref().and_then(|it| it.as_int()) == Some(number))
@@ -244,7 +244,7 @@ fn restart(language: Language, plan: &Plan, open: &[(usize, Code)]) -> String {
     }
 }
 
-fn assemble(translator: &Translator, words: &str, functions: &str, main: &str) -> Run<String> {
+fn assemble(translator: &Translator, words: &str, functions: &str, main: &str) -> Fallible<String> {
     let (language, (bits, place)) = (translator.language, &translator.widest);
     let is_wide = bits.is_none_or(|bits| bits + SPARE_BITS > 63);
     if language != Language::Python && bits.is_none_or(|bits| bits + SPARE_BITS > 127) {

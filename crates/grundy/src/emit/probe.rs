@@ -3,15 +3,15 @@
 use foldhash::HashMap;
 
 use super::plan::Demand;
-use crate::budget::Meter;
 use crate::contest::{Examiner, Input, Judge, within};
-use crate::int::Int;
-use crate::lower::{Stage, Walker};
-use crate::methods::Measure;
-use crate::rules::{Frame, Heap, Machine, Oracle, Player, Question, Value, with_stack};
 use crate::solver::Session;
-use crate::stop::{Run, decline};
-use crate::theory::mex::mex;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Stage, Walker};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Frame, Heap, Machine, Oracle, Player, Question, Value, with_stack};
+use grundy_theory::mex::mex;
 
 /// Any language's stack holds this many calls.
 const MAX_DEPTH: usize = 3000;
@@ -35,7 +35,7 @@ impl Rehearsal<'_> {
         heap: &[Int],
         player: Player,
         depth: usize,
-    ) -> Run<u32> {
+    ) -> Fallible<u32> {
         let (form, meter) = (walker.form.clone(), self.meter);
         meter.tick(60 + 20 * heap.len() as u64)?;
         if let Some(&label) = self.memo.get(&(heap.into(), player)) {
@@ -59,7 +59,7 @@ impl Rehearsal<'_> {
                         .saturating_mul(3),
                 )?;
             }
-            let mut visit = |parts: &crate::lower::Parts| {
+            let mut visit = |parts: &grundy_rules::lower::Parts| {
                 let mut sum = 0;
                 for (part, copies) in parts {
                     if copies.is_odd() || !self.ends {
@@ -87,7 +87,7 @@ impl Rehearsal<'_> {
 }
 
 impl Oracle for Rehearsal<'_> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Run<Value> {
+    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
         if std::mem::replace(&mut self.revision, frame.revision()) != frame.revision() {
             self.memo.clear();
         }
@@ -116,7 +116,7 @@ pub(super) fn search_words(ends: bool) -> String {
     format!("It searches the heaps that can be reached, and remembers them.{doubt}")
 }
 
-pub(super) fn searches_quickly(demand: &mut Demand, ends: bool) -> Run<bool> {
+pub(super) fn searches_quickly(demand: &mut Demand, ends: bool) -> Fallible<bool> {
     let (meter, program) = (demand.meter, demand.form.program.clone());
     let mut examiner = Examiner::new(demand.session, demand.params, meter)?;
     let mut inputs = examiner.hardest()?;

@@ -3,11 +3,11 @@
 use super::Language;
 use super::code::{Code, Kind};
 use super::terms::{Translator, unsupported};
-use crate::lower::Interval;
-use crate::lower::algebra::written_items;
-use crate::methods::Measure;
-use crate::rules::{Clause, Expr, Fold, ListOp, Node, Op, Question, Value};
-use crate::stop::{Run, decline};
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::Interval;
+use grundy_rules::lower::algebra::written_items;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Question, Value};
 
 /// Calls of functions that the rules do not define. Each takes a heap's numbers, then the player.
 pub(super) const LABEL: usize = usize::MAX;
@@ -42,12 +42,12 @@ fn is_zero(value: Expr) -> Expr {
 }
 
 impl Translator<'_> {
-    pub(super) fn intrinsic(&mut self, function: usize, arguments: &[Expr]) -> Run<Code> {
+    pub(super) fn intrinsic(&mut self, function: usize, arguments: &[Expr]) -> Fallible<Code> {
         let count = arguments.len() - usize::from(!self.program.is_partisan());
         let codes = arguments[..count]
             .iter()
             .map(|argument| self.number(argument))
-            .collect::<Run<Vec<_>>>()?;
+            .collect::<Fallible<Vec<_>>>()?;
         let questions = &mut self.questions;
         if !questions.is_in_rules {
             let known = codes.iter().take(arguments.len() - 1).enumerate();
@@ -80,7 +80,7 @@ impl Translator<'_> {
     }
 
     /// All the numbers of a heap, of which the last may be left to their defaults.
-    pub(super) fn numbers_of(&mut self, heap: &Expr) -> Run<Vec<Expr>> {
+    pub(super) fn numbers_of(&mut self, heap: &Expr) -> Fallible<Vec<Expr>> {
         let mut numbers = match (self.kind_of(heap)?, written_items(heap)) {
             (Kind::List(..), Some(items)) if !self.program.is_list => items,
             (Kind::List(_, length), None) if !self.program.is_list => {
@@ -109,7 +109,7 @@ impl Translator<'_> {
     }
 
     /// The label of one heap, or the nim-sum of the labels of a list of them.
-    pub(super) fn nim_sum(&mut self, heaps: &Expr, player: &Expr) -> Run<Expr> {
+    pub(super) fn nim_sum(&mut self, heaps: &Expr, player: &Expr) -> Fallible<Expr> {
         let xor = |a: Expr, b: Expr| Expr::op(Op::Xor, [a, b]);
         let is_single = written_items(heaps).is_some_and(|items| items.len() == 1)
             || matches!(heaps.node, Node::If(_));
@@ -125,7 +125,7 @@ impl Translator<'_> {
                 let labels = items
                     .iter()
                     .map(|heap| Ok(call(LABEL, self.numbers_of(heap)?, player.clone())))
-                    .collect::<Run<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 labels.into_iter().reduce(xor).unwrap_or(Expr::int(0))
             }
             Node::List(ListOp::Concat, both) => {
@@ -158,7 +158,7 @@ impl Translator<'_> {
     }
 
     /// The pairs of a heap's place and an option of it that leave a losing position.
-    fn winning_moves(&mut self, heaps: &Expr, player: &Expr) -> Run<Expr> {
+    fn winning_moves(&mut self, heaps: &Expr, player: &Expr) -> Fallible<Expr> {
         let [total, list, place, after] = [(); 4].map(|()| self.slot());
         let (once, kind) =
             (|value: Expr| Expr::list(ListOp::Literal, [value]), self.kind_of(heaps)?);
@@ -203,7 +203,7 @@ impl Translator<'_> {
         .into())
     }
 
-    pub(super) fn question(&mut self, question: Question, arguments: &[Expr]) -> Run<Code> {
+    pub(super) fn question(&mut self, question: Question, arguments: &[Expr]) -> Fallible<Code> {
         if question == Question::CountLosing {
             return unsupported("`count_losing`");
         }

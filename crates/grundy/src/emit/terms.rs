@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use super::Language::{self, Cpp, Python, Rust};
 use super::code::{Code, Kind};
 use super::questions::Questions;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Interval, Scope};
-use crate::rules::{Constant, Expr, Frame, Machine, Node, Op, Program, Slot, Value};
-use crate::stop::{Run, decline};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::typed::{Constant, Expr, Frame, Machine, Node, Op, Program, Slot, Value};
 
 /// Words that one of the languages, or its library, has a use for.
 const TAKEN: &str = "abs all and any as assert async auto await bool box break case catch cell char cin class clock const continue count \
@@ -39,7 +39,7 @@ pub(super) struct Translator<'a> {
     fresh: Slot,
 }
 
-pub(super) fn unsupported<T>(what: &str) -> Run<T> {
+pub(super) fn unsupported<T>(what: &str) -> Fallible<T> {
     decline(format!("{what} cannot be written in an emitted program"))
 }
 
@@ -123,7 +123,7 @@ impl<'a> Translator<'a> {
     }
 
     /// What an expression would come to, without writing anything.
-    pub(super) fn kind_of(&self, expr: &Expr) -> Run<Kind> {
+    pub(super) fn kind_of(&self, expr: &Expr) -> Fallible<Kind> {
         Ok(self.clone().code(expr)?.kind)
     }
 
@@ -180,11 +180,11 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub(super) fn number(&mut self, expr: &Expr) -> Run<Code> {
+    pub(super) fn number(&mut self, expr: &Expr) -> Fallible<Code> {
         self.code(expr).map(|code| self.as_number(code))
     }
 
-    pub(super) fn truth(&mut self, expr: &Expr) -> Run<Code> {
+    pub(super) fn truth(&mut self, expr: &Expr) -> Fallible<Code> {
         Ok(match self.code(expr)? {
             code if code.kind == Kind::Bool => code,
             _ if let Some(constant) = expr.as_int() => {
@@ -212,7 +212,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub(super) fn code(&mut self, expr: &Expr) -> Run<Code> {
+    pub(super) fn code(&mut self, expr: &Expr) -> Fallible<Code> {
         self.meter.tick(300)?;
         let code = match &expr.node {
             Node::Int(number) => self.literal(number),
@@ -255,7 +255,7 @@ impl<'a> Translator<'a> {
                 let arguments = arguments
                     .iter()
                     .map(|argument| self.code(argument))
-                    .collect::<Run<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 self.slots.extend(function.arguments.iter().copied().zip(arguments));
                 self.code(&function.body)?
             }
@@ -277,7 +277,7 @@ impl<'a> Translator<'a> {
         Ok(self.noted(code))
     }
 
-    pub(super) fn choice(&self, condition: &Code, yes: Code, no: Code) -> Run<Code> {
+    pub(super) fn choice(&self, condition: &Code, yes: Code, no: Code) -> Fallible<Code> {
         let Some(kind) = yes.kind.join(&no.kind) else {
             return unsupported("a choice between different kinds of value");
         };
@@ -296,7 +296,7 @@ impl<'a> Translator<'a> {
         Ok(Code::new(text, kind, 6))
     }
 
-    fn last(&mut self, slot: Slot, parts: &[Expr]) -> Run<Code> {
+    fn last(&mut self, slot: Slot, parts: &[Expr]) -> Fallible<Code> {
         let (low, high, name) =
             (self.number(&parts[0])?, self.number(&parts[1])?, self.loop_name());
         let span = low.kind.range().hull(&high.kind.range());
@@ -352,7 +352,7 @@ impl<'a> Translator<'a> {
         scope.enclose(&Node::Op(op, (0..operands.len()).map(Expr::var).collect()).into())
     }
 
-    fn operation(&mut self, op: Op, arguments: &[Expr]) -> Run<Code> {
+    fn operation(&mut self, op: Op, arguments: &[Expr]) -> Fallible<Code> {
         let language = self.language;
         if let Op::And | Op::Or | Op::Not = op {
             let (a, b) = (
@@ -378,7 +378,7 @@ impl<'a> Translator<'a> {
             });
         }
         let operands =
-            arguments.iter().map(|argument| self.number(argument)).collect::<Run<Vec<_>>>()?;
+            arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
         let (a, b, range) =
             (&operands[0], &operands[operands.len() - 1], self.range(op, &operands));
         if let Some(constant) = range.as_point().filter(|_| !op.gives_truth()) {

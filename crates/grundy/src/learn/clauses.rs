@@ -2,8 +2,8 @@
 //! greedily by information gain, as in Quinlan's FOIL.
 
 use super::vocabulary::{Role, Term, offset};
-use crate::budget::Meter;
-use crate::stop::Run;
+use grundy_base::budget::Meter;
+use grundy_base::stop::Fallible;
 
 const MAX_TESTS: usize = 5;
 /// How many different first tests a clause is tried with.
@@ -12,7 +12,7 @@ const BEAM: usize = 3;
 const ENOUGH: usize = 250;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Test {
+enum Predicate {
     AtMost(i64),
     AtLeast(i64),
     Is(i64),
@@ -24,37 +24,37 @@ enum Test {
 #[derive(Clone, Copy)]
 struct Literal<'a> {
     term: &'a Term,
-    test: Test,
+    test: Predicate,
 }
 
-type Clause<'a> = Vec<Literal<'a>>;
+type Conjunction<'a> = Vec<Literal<'a>>;
 
 /// An `or` of clauses.
-pub(super) struct Condition<'a>(Vec<Clause<'a>>);
+pub(super) struct Condition<'a>(Vec<Conjunction<'a>>);
 
 impl Literal<'_> {
     fn holds(&self, example: usize) -> bool {
         let value = self.term.values[example];
         match self.test {
-            Test::AtMost(bound) => value <= bound,
-            Test::AtLeast(bound) => value >= bound,
-            Test::Is(only) => value == only,
-            Test::IsNot(other) => value != other,
-            Test::Among(residues) => residues >> value & 1 == 1,
+            Predicate::AtMost(bound) => value <= bound,
+            Predicate::AtLeast(bound) => value >= bound,
+            Predicate::Is(only) => value == only,
+            Predicate::IsNot(other) => value != other,
+            Predicate::Among(residues) => residues >> value & 1 == 1,
         }
     }
 
     fn cost(&self) -> usize {
         self.term.cost
             + match (self.test, self.term.role) {
-                (Test::Among(residues), Role::Residue(modulus)) => {
+                (Predicate::Among(residues), Role::Residue(modulus)) => {
                     residues.count_ones().min(modulus as u32 - residues.count_ones()) as usize - 1
                 }
                 (
-                    Test::AtMost(bound)
-                    | Test::AtLeast(bound)
-                    | Test::Is(bound)
-                    | Test::IsNot(bound),
+                    Predicate::AtMost(bound)
+                    | Predicate::AtLeast(bound)
+                    | Predicate::Is(bound)
+                    | Predicate::IsNot(bound),
                     _,
                 ) => (bound.unsigned_abs() + 1).ilog(3) as usize,
                 _ => 0,
@@ -64,13 +64,13 @@ impl Literal<'_> {
     fn text(&self, negated: bool) -> String {
         let text = &self.term.text;
         let (relation, constant) = match (self.test, negated) {
-            (Test::AtMost(bound), false) => ("<=", bound),
-            (Test::AtMost(bound), true) => (">=", bound + 1),
-            (Test::AtLeast(bound), false) => (">=", bound),
-            (Test::AtLeast(bound), true) => ("<=", bound - 1),
-            (Test::Is(only), false) | (Test::IsNot(only), true) => ("==", only),
-            (Test::Is(other), true) | (Test::IsNot(other), false) => ("!=", other),
-            (Test::Among(residues), _) => {
+            (Predicate::AtMost(bound), false) => ("<=", bound),
+            (Predicate::AtMost(bound), true) => (">=", bound + 1),
+            (Predicate::AtLeast(bound), false) => (">=", bound),
+            (Predicate::AtLeast(bound), true) => ("<=", bound - 1),
+            (Predicate::Is(only), false) | (Predicate::IsNot(only), true) => ("==", only),
+            (Predicate::Is(other), true) | (Predicate::IsNot(other), false) => ("!=", other),
+            (Predicate::Among(residues), _) => {
                 let Role::Residue(modulus) = self.term.role else { return String::new() };
                 let (inside, outside): (Vec<i64>, _) =
                     (0..modulus).partition(|residue| (residues >> residue & 1 == 1) != negated);
@@ -97,7 +97,7 @@ fn candidates<'a>(
     wanted: &[usize],
     unwanted: &[usize],
     meter: &Meter,
-) -> Run<Vec<Literal<'a>>> {
+) -> Fallible<Vec<Literal<'a>>> {
     // The golden ratio keeps the sample out of step with every period.
     let thin = |examples: &[usize]| -> Vec<usize> {
         let share = ENOUGH as f64 / examples.len() as f64;
@@ -122,7 +122,7 @@ fn candidates<'a>(
             counts[(value - least) as usize][usize::from(place >= all[0])] += 1
         });
         let mut best: Option<(f64, Literal)> = None;
-        let mut consider = |test: Test, passing: [usize; 2]| {
+        let mut consider = |test: Predicate, passing: [usize; 2]| {
             if passing[0] > 0 && passing[1] < all[1] {
                 let literal = Literal { term, test };
                 let gain = passing[0] as f64 * (purity(passing) - purity(all))
@@ -139,17 +139,17 @@ fn candidates<'a>(
         let rest = |[good, bad]: [usize; 2]| [all[0] - good, all[1] - bad];
         for (value, count) in classes {
             if term.role == Role::Flag(value) || term.role == Role::Size {
-                consider(Test::Is(value), count);
-                consider(Test::IsNot(value), rest(count));
+                consider(Predicate::Is(value), count);
+                consider(Predicate::IsNot(value), rest(count));
             }
             let before = so_far;
             so_far = [so_far[0] + count[0], so_far[1] + count[1]];
             if term.role == Role::Size {
-                consider(Test::AtMost(value), so_far);
-                consider(Test::AtLeast(value), rest(before));
+                consider(Predicate::AtMost(value), so_far);
+                consider(Predicate::AtLeast(value), rest(before));
             } else if let Role::Residue(_) = term.role {
                 residues |= 1 << value;
-                consider(Test::Among(residues), so_far);
+                consider(Predicate::Among(residues), so_far);
             }
         }
         found.extend(best.filter(|(gain, _)| *gain > 0.0));
@@ -169,7 +169,7 @@ fn grow<'a>(
     wanted: &[usize],
     unwanted: &[usize],
     meter: &Meter,
-) -> Run<Option<Clause<'a>>> {
+) -> Fallible<Option<Conjunction<'a>>> {
     let (mut clause, mut passing) = (vec![first], [wanted.to_vec(), unwanted.to_vec()]);
     loop {
         passing
@@ -200,10 +200,10 @@ impl<'a> Condition<'a> {
         unwanted: &[usize],
         most: usize,
         meter: &Meter,
-    ) -> Run<Option<Condition<'a>>> {
+    ) -> Fallible<Option<Condition<'a>>> {
         let (mut clauses, mut open) = (vec![], wanted.to_vec());
         while !open.is_empty() {
-            let mut best: Option<(f64, Clause)> = None;
+            let mut best: Option<(f64, Conjunction)> = None;
             for first in candidates(terms, &open, unwanted, meter)?.into_iter().take(BEAM) {
                 let Some(clause) = grow(first, terms, &open, unwanted, meter)? else { continue };
                 let covered = open.iter().filter(|&&example| passes(&clause, example)).count();
@@ -235,7 +235,7 @@ impl<'a> Condition<'a> {
 
     pub(super) fn text(&self, negated: bool) -> String {
         let (inner, outer) = if negated { (" or ", " and ") } else { (" and ", " or ") };
-        let clause = |clause: &Clause| match clause
+        let clause = |clause: &Conjunction| match clause
             .iter()
             .map(|literal| literal.text(negated))
             .collect::<Vec<_>>()

@@ -6,11 +6,11 @@
 use smallvec::SmallVec;
 
 use super::Sample;
-use crate::budget::Meter;
-use crate::rules::Player;
-use crate::stop::Run;
-use crate::theory::automata::{Algebra, Automaton, Numeration, Worth};
-use crate::theory::periods::MISSING;
+use grundy_base::budget::Meter;
+use grundy_base::stop::Fallible;
+use grundy_rules::typed::Player;
+use grundy_theory::automata::{Algebra, Automaton, Numeration, Worth};
+use grundy_theory::periods::MISSING;
 
 const MAX_STATES: usize = 700;
 const MAX_LABEL: u32 = 63;
@@ -77,7 +77,7 @@ impl Learner<'_> {
         }
     }
 
-    fn agree(&self, a: &Prefix, b: &Prefix) -> Run<bool> {
+    fn agree(&self, a: &Prefix, b: &Prefix) -> Fallible<bool> {
         for digits in 0..self.places.len() {
             let Some(((a, mut lengths), (b, others))) =
                 self.completions(a, digits).zip(self.completions(b, digits))
@@ -95,7 +95,11 @@ impl Learner<'_> {
     }
 }
 
-pub(super) fn learn(sample: &Sample, player: Player, algebra: Algebra) -> Run<Option<Automaton>> {
+pub(super) fn learn(
+    sample: &Sample,
+    player: Player,
+    algebra: Algebra,
+) -> Fallible<Option<Automaton>> {
     let (Algebra { numeration, meter }, labels) = (algebra, sample.labels(player));
     meter.tick(labels.len() as u64 / 4)?;
     if labels.is_empty() || labels.iter().any(|&label| label > MAX_LABEL && label != MISSING) {

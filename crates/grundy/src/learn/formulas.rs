@@ -5,12 +5,12 @@ use foldhash::HashMap;
 use super::clauses::Condition;
 use super::vocabulary::{Role, Term, offset, terms};
 use super::{Sample, constants};
-use crate::budget::Meter;
-use crate::methods::{Measure, Task};
 use crate::proof::{Formula, Labelling, Law};
-use crate::rules::Player;
-use crate::stop::{Run, Stop};
-use crate::theory::periods::MISSING;
+use grundy_base::budget::Meter;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Player;
+use grundy_theory::periods::MISSING;
 
 const MAX_CLAUSES: usize = 7;
 /// A formula that fails on the rest of the sample is learned again with those heaps, this often.
@@ -21,7 +21,7 @@ pub(super) fn learn(
     sample: &Sample,
     player: Player,
     meter: &Meter,
-) -> Run<Option<Formula>> {
+) -> Fallible<Option<Formula>> {
     let (program, labels) = (&task.form.program, sample.labels(player));
     let names: Vec<&str> = program.numbers.iter().map(|number| number.name.as_str()).collect();
     let extents = |all: [usize; 6]| {
@@ -67,7 +67,7 @@ pub(super) fn learn(
     Ok(None)
 }
 
-fn losing(terms: &[Term], wins: &[i64], meter: &Meter) -> Run<Option<String>> {
+fn losing(terms: &[Term], wins: &[i64], meter: &Meter) -> Fallible<Option<String>> {
     let (won, lost): (Vec<usize>, Vec<usize>) =
         (0..wins.len()).partition(|&example| wins[example] != 0);
     if won.is_empty() || lost.is_empty() {
@@ -91,7 +91,7 @@ fn value(
     examples: &[usize],
     choices: usize,
     meter: &Meter,
-) -> Run<Option<String>> {
+) -> Fallible<Option<String>> {
     let bases = || {
         [None]
             .into_iter()

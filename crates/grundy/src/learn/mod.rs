@@ -9,15 +9,15 @@ mod vocabulary;
 
 pub(crate) use sample::{Sample, Sampler};
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::Form;
-use crate::methods::Task;
 use crate::proof::Labelling;
-use crate::rules::{Expr, Player};
-use crate::stop::Run;
-use crate::theory::automata::{Algebra, Numeration};
-use crate::theory::periods::{MISSING, Sequence, periodic_suffix};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::Form;
+use grundy_rules::task::Task;
+use grundy_rules::typed::{Expr, Player};
+use grundy_theory::automata::{Algebra, Numeration};
+use grundy_theory::periods::{MISSING, Sequence, periodic_suffix};
 
 /// The kinds of law that can be learned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Kind {
         task: &Task,
         sample: &Sample,
         meter: &Meter,
-    ) -> Run<Option<Vec<Labelling>>> {
+    ) -> Fallible<Option<Vec<Labelling>>> {
         let learn = |&player: &Player| {
             Ok(match self {
                 Kind::Periodic => periodic(sample.labels(player), meter)?.map(Labelling::Sequence),
@@ -96,7 +96,7 @@ impl Kind {
 }
 
 /// A period, perhaps with a saltus, that fills the later half of the labels three times over.
-fn periodic(labels: &[u32], meter: &Meter) -> Run<Option<Sequence>> {
+fn periodic(labels: &[u32], meter: &Meter) -> Fallible<Option<Sequence>> {
     meter.tick(10 * labels.len() as u64)?;
     let mut last = 0;
     let mut rise = |label: u32| {

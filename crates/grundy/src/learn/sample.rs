@@ -1,13 +1,14 @@
 //! The table that laws are learned from and tested on.
 
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::Walker;
-use crate::methods::{Measure, Method, Task, exhaustive};
+use crate::methods::{Method, exhaustive};
 use crate::proof::Law;
-use crate::rules::{Heap, Player};
-use crate::stop::{Run, Stop, decline};
-use crate::theory::periods::MISSING;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::lower::Walker;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Heap, Player};
+use grundy_theory::periods::MISSING;
 
 /// A table that took this long is the last.
 const COSTLY: Ticks = 600 * MILLISECOND;
@@ -53,7 +54,7 @@ impl Sample {
     }
 
     /// Whether a law gives the sample's labels, on about `most` cells that are spread evenly.
-    pub(crate) fn agrees(&self, law: &Law, most: usize, meter: &Meter) -> Run<bool> {
+    pub(crate) fn agrees(&self, law: &Law, most: usize, meter: &Meter) -> Fallible<bool> {
         for (labels, player) in self.labels.iter().zip(Player::BOTH) {
             // The golden ratio spreads the cells over every residue.
             let spread = |step: usize| {
@@ -116,7 +117,7 @@ impl Sampler {
     }
 
     /// Makes the sample larger; false if it is as large as it will get.
-    pub(crate) fn grow(&mut self, meter: &Meter) -> Run<bool> {
+    pub(crate) fn grow(&mut self, meter: &Meter) -> Fallible<bool> {
         let Some(extent) = self.next_extent() else { return Ok(false) };
         let before = meter.spent();
         let filled =
@@ -133,7 +134,7 @@ impl Sampler {
         Ok(self.sample.extent == extent)
     }
 
-    fn fill(&mut self, extent: usize, meter: &Meter) -> Run<Sample> {
+    fn fill(&mut self, extent: usize, meter: &Meter) -> Fallible<Sample> {
         let sources = self.sources.get_or_insert_with(|| exhaustive(&self.task, &meter.unsliced()));
         loop {
             let Some(source) = sources.last_mut() else {
@@ -149,7 +150,7 @@ impl Sampler {
     }
 
     /// Whether a law obeys the rules at one heap, as far as that is quick to tell.
-    fn obeys(&mut self, law: &Law, heap: &[Int], player: Player, meter: &Meter) -> Run<bool> {
+    fn obeys(&mut self, law: &Law, heap: &[Int], player: Player, meter: &Meter) -> Fallible<bool> {
         let Task { form, measure, .. } = &self.task;
         if self.walker.evaluate(&form.require, heap, meter)?.is_zero() {
             return Ok(true);
@@ -185,7 +186,7 @@ impl Sampler {
     }
 
     /// Tries a law on a few heaps beyond the sample, each number up to `bits` bits longer.
-    pub(crate) fn holds_beyond(&mut self, law: &Law, bits: u64, meter: &Meter) -> Run<bool> {
+    pub(crate) fn holds_beyond(&mut self, law: &Law, bits: u64, meter: &Meter) -> Fallible<bool> {
         let (mut state, arity, extent) =
             (0x9e37_79b9_7f4a_7c15_u64, self.sample.arity, self.sample.extent);
         for trial in 0..48 {
@@ -211,7 +212,12 @@ impl Sampler {
     }
 }
 
-fn read(source: &mut dyn Method, walker: &mut Walker, extent: usize, meter: &Meter) -> Run<Sample> {
+fn read(
+    source: &mut dyn Method,
+    walker: &mut Walker,
+    extent: usize,
+    meter: &Meter,
+) -> Fallible<Sample> {
     let form = walker.form.clone();
     let mut sample = Sample { arity: form.arity(), extent, labels: vec![] };
     let cells = extent.pow(sample.arity as u32);

@@ -132,7 +132,7 @@ fn linear(numbers: &[Term], constants: &[i64]) -> Vec<(Term, bool)> {
     let choices: Vec<i64> =
         [0].into_iter().chain(choices.iter().flat_map(|&factor| [factor, -factor])).collect();
     let mut sums = vec![];
-    for places in crate::theory::combinations::tuples(vec![choices.len(); numbers.len()]) {
+    for places in grundy_theory::combinations::tuples(vec![choices.len(); numbers.len()]) {
         let factors: Vec<i64> = places.iter().map(|&place| choices[place]).collect();
         let (size, most) = (
             factors.iter().map(|factor| factor.abs()).sum::<i64>(),
@@ -192,7 +192,7 @@ pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) ->
     moduli.dedup();
     let mut sizes = linear(&numbers, constants);
     let mut terms = vec![];
-    let groups = crate::theory::combinations::subsets(numbers.len(), 2)
+    let groups = grundy_theory::combinations::subsets(numbers.len(), 2)
         .map(|pair| pair.iter().map(|&axis| numbers[axis].clone()).collect());
     for group in
         groups.chain((numbers.len() > 2).then(|| numbers.clone())).collect::<Vec<Vec<Term>>>()

@@ -3,16 +3,17 @@
 //! One is never proved, and answers only if the caller has allowed that. Otherwise the method
 //! declines, and its reason tells of the conjecture.
 
-use super::{Finding, Method, Task};
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
+use super::{Finding, Method};
 use crate::learn::{Kind, Sampler};
 use crate::proof::Law;
 use crate::proof::certificate::Proof;
 use crate::proof::induction::Induction;
-use crate::rules::Player;
-use crate::stop::{Run, Stop, decline};
-use crate::theory::periods::Sequence;
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::task::Task;
+use grundy_rules::typed::Player;
+use grundy_theory::periods::Sequence;
 
 /// A law is learned from one heap in this many.
 const SHARE: usize = 16;
@@ -32,12 +33,12 @@ struct Guess {
     given_up: Option<String>,
 }
 
-fn new(task: &Task, is_allowed: bool) -> Run<Box<dyn Method>> {
+fn new(task: &Task, is_allowed: bool) -> Fallible<Box<dyn Method>> {
     // A table of any other game could not be learned from either.
     if task.form.arity() > 1
         || task.form.program.is_list
         || !task.form.has_values()
-        || task.measure == super::Measure::Outcome
+        || task.measure == grundy_rules::task::Measure::Outcome
     {
         Induction::accepts(task)?;
     }
@@ -54,16 +55,16 @@ fn new(task: &Task, is_allowed: bool) -> Run<Box<dyn Method>> {
     }))
 }
 
-pub(super) fn start(task: &Task, _: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Method>> {
     new(task, false)
 }
 
-pub(crate) fn start_answering(task: &Task, _: &Meter) -> Run<Box<dyn Method>> {
+pub(crate) fn start_answering(task: &Task, _: &Meter) -> Fallible<Box<dyn Method>> {
     new(task, true)
 }
 
 impl Guess {
-    fn step(&mut self, meter: &Meter) -> Run<()> {
+    fn step(&mut self, meter: &Meter) -> Fallible<()> {
         let Some(&kind) = self.agenda.last() else {
             while ((self.sampler.cost < THOROUGH
                 && self.reach().pow(self.task.form.arity() as u32) < 1 << 18)
@@ -94,7 +95,7 @@ impl Guess {
         Ok(())
     }
 
-    fn find(&mut self, meter: &Meter) -> Run<()> {
+    fn find(&mut self, meter: &Meter) -> Fallible<()> {
         while self.conjecture.is_none() {
             self.given_up.clone().map_or(Ok(()), decline)?;
             match self.step(meter).map_err(|stop| *stop) {
@@ -117,7 +118,7 @@ impl Method for Guess {
         self.answering()?.label(heap, player).filter(|label| !label.is_negative())
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         self.find(meter)?;
         if !self.is_allowed {
             return decline(format!(
@@ -133,7 +134,7 @@ impl Method for Guess {
         self.answering()?.sequence(player)
     }
 
-    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.sampler.limit = limit.cloned();
         self.find(meter)
     }

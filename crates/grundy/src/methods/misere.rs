@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::families::takes_fixed_amounts;
 use super::valuation::{Theory, Valuation};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Form, Parts};
-use crate::shape::{amounts, is_subtraction};
-use crate::stop::Run;
-use crate::theory::misere::{Games, Genus, Id, Tame};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::{Form, Parts};
+use grundy_rules::shape::{amounts, is_subtraction};
+use grundy_theory::misere::{Games, Genus, Id, Tame};
 
 pub(crate) const GENUS: &str = "genus";
 
@@ -31,22 +31,22 @@ fn as_number(tame: Option<Tame>) -> u32 {
 }
 
 impl Theory for Tameness {
-    fn add(&mut self, total: u32, value: u32, copies: &Int, _: &Meter) -> Run<u32> {
+    fn add(&mut self, total: u32, value: u32, copies: &Int, _: &Meter) -> Fallible<u32> {
         Ok(as_number(as_tame(total).zip(as_tame(value)).map(|(a, b)| a.plus(&b, copies))))
     }
 
-    fn game(&mut self, [options, _]: [&[u32]; 2], _: &Meter) -> Run<u32> {
+    fn game(&mut self, [options, _]: [&[u32]; 2], _: &Meter) -> Fallible<u32> {
         let options: Option<Vec<Tame>> = options.iter().copied().map(as_tame).collect();
         Ok(as_number(options.and_then(|options| Tame::of_options(&options))))
     }
 }
 
 impl Theory for Games {
-    fn add(&mut self, total: Id, value: Id, copies: &Int, meter: &Meter) -> Run<Id> {
+    fn add(&mut self, total: Id, value: Id, copies: &Int, meter: &Meter) -> Fallible<Id> {
         Games::add(self, total, value, copies, meter)
     }
 
-    fn game(&mut self, [options, _]: [&[Id]; 2], meter: &Meter) -> Run<Id> {
+    fn game(&mut self, [options, _]: [&[Id]; 2], meter: &Meter) -> Fallible<Id> {
         Games::game(self, options, meter)
     }
 }
@@ -82,7 +82,7 @@ impl Misere {
     /// Whether this is a subtraction game up to that heap. Each of its heaps then has the genus of
     /// the Nim heap with its normal value, because by Ferguson's pairing every heap of value 0 that
     /// has a move has one to a heap of value 1.
-    pub(crate) fn subtracts_up_to(&mut self, heap: &[Int], meter: &Meter) -> Run<bool> {
+    pub(crate) fn subtracts_up_to(&mut self, heap: &[Int], meter: &Meter) -> Fallible<bool> {
         let Some(below) = self.subtracts_below else { return Ok(true) };
         let size = heap.first().and_then(Int::to_usize).filter(|&size| size <= MAX_HORIZON);
         let Some(size) = size else { return Ok(false) };
@@ -99,16 +99,16 @@ impl Misere {
     }
 
     /// `None` if any position that can be reached is wild.
-    pub(crate) fn tame(&mut self, parts: &Parts, meter: &Meter) -> Run<Option<Tame>> {
+    pub(crate) fn tame(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Option<Tame>> {
         self.tame.total(parts, meter).map(as_tame)
     }
 
     /// Heaps with the same id are interchangeable in every sum.
-    pub(crate) fn id(&mut self, heap: &[Int], meter: &Meter) -> Run<Id> {
+    pub(crate) fn id(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Id> {
         self.wild.value(heap, meter)
     }
 
-    pub(crate) fn wins(&mut self, parts: &Parts, meter: &Meter) -> Run<bool> {
+    pub(crate) fn wins(&mut self, parts: &Parts, meter: &Meter) -> Fallible<bool> {
         let tame = self.tame(parts, meter)?;
         meter.count(if tame.is_some() { "tame sum" } else { "wild sum" });
         if let Some(tame) = tame {
@@ -118,7 +118,7 @@ impl Misere {
         self.wild.theory.wins(total, meter)
     }
 
-    pub(crate) fn genus(&mut self, parts: &Parts, meter: &Meter) -> Run<Genus> {
+    pub(crate) fn genus(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Genus> {
         if let Some(tame) = self.tame(parts, meter)? {
             return Ok(tame.genus());
         }

@@ -16,40 +16,20 @@ pub(crate) mod sums;
 mod tabulate;
 mod valuation;
 
-use std::sync::Arc;
-
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::Form;
 use crate::proof::certificate::Proof;
 use crate::proof::induction::Theorem;
 use crate::proof::{Formula, Labelling};
-use crate::rules::{Bag, Player, Program};
-use crate::shape::Shape;
-use crate::stop::{Fault, Run, Stop};
-use crate::syntax::Span;
-use crate::table::Table;
-use crate::theory::periods::Sequence;
-
-/// What a heap's label says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Measure {
-    /// Its Grundy value.
-    Grundy,
-    /// 1 if the player to move wins it alone, and 0 if not.
-    Outcome,
-}
-
-/// What a method is set to work on.
-#[derive(Clone)]
-pub(crate) struct Task {
-    pub(crate) form: Arc<Form>,
-    pub(crate) shape: Shape,
-    pub(crate) measure: Measure,
-}
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::source::Span;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::task::Task;
+use grundy_rules::typed::{Bag, Player, Program};
+use grundy_tables::table::Table;
+use grundy_theory::periods::Sequence;
 
 /// Takes an option, and returns whether to go on.
-pub(crate) type Found<'a> = dyn FnMut(Bag) -> Run<bool> + 'a;
+pub(crate) type Found<'a> = dyn FnMut(Bag) -> Fallible<bool> + 'a;
 
 /// What a method can say about all heaps at once.
 #[derive(Clone, Debug)]
@@ -77,12 +57,12 @@ pub(crate) trait Method: Send {
     fn known(&self, heap: &[Int], player: Player) -> Option<Int>;
 
     /// What [`Method::work`] would cost, if that can be told beforehand.
-    fn price(&mut self, _heap: &[Int], _meter: &Meter) -> Run<Option<Ticks>> {
+    fn price(&mut self, _heap: &[Int], _meter: &Meter) -> Fallible<Option<Ticks>> {
         Ok(None)
     }
 
     /// Finds the label. After a stop it may be called again, and keeps what it has learned.
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int>;
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int>;
 
     /// The labels of the heaps that differ from this one in their first number only.
     fn sequence(&self, _heap: &[Int], _player: Player) -> Option<&Sequence> {
@@ -91,7 +71,7 @@ pub(crate) trait Method: Send {
 
     /// Works towards a sequence that holds for ever, or else up to `heap`, looking no further than
     /// `limit`.
-    fn seek_law(&mut self, heap: &[Int], _limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, heap: &[Int], _limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.work(heap, Player::First, meter).map(drop)
     }
 
@@ -121,7 +101,7 @@ pub(crate) trait Method: Send {
         _label: &Int,
         _meter: &Meter,
         _found: &mut Found,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         Ok(false)
     }
 
@@ -151,7 +131,7 @@ pub(crate) struct Listed {
     pub(crate) weight: u64,
     /// What the others may spend before its first turn, so that it slows no small question.
     pub(crate) delay: Ticks,
-    pub(crate) start: fn(&Task, &Meter) -> Run<Box<dyn Method>>,
+    pub(crate) start: fn(&Task, &Meter) -> Fallible<Box<dyn Method>>,
 }
 
 /// The one method that visits only reachable heaps, and so meets only faults that matter.

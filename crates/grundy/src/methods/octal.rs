@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{Finding, Measure, Method, Task};
-use crate::budget::{Meter, Ticks};
-use crate::int::Int;
+use super::{Finding, Method};
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
-use crate::rules::Player;
-use crate::shape::Breaking;
-use crate::stop::{Run, Stop, decline};
-use crate::stored::Decimal;
-use crate::syntax::code::Sizes;
-use crate::table::{Grid, Plan, Table};
-use crate::theory::guy_smith::{Period, Premises};
-use crate::theory::periods::{Cycle, MISSING, Sequence};
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_base::stored::Decimal;
+use grundy_rules::shape::Breaking;
+use grundy_rules::syntax::code::Sizes;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Player;
+use grundy_tables::table::{Plan, Table};
+use grundy_theory::grid::Grid;
+use grundy_theory::guy_smith::{Period, Premises};
+use grundy_theory::periods::{Cycle, MISSING, Sequence};
 
 /// A table with more heaps than this gives way to its sequence, a piece of this length at a time.
 const PIECE: usize = 1 << 25;
@@ -49,7 +51,7 @@ fn premises(game: &Breaking) -> Option<Premises> {
 }
 
 /// For games whose moves take a few fixed amounts and leave one heap or two.
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     match Octal::new(task, meter)? {
         method if method.table.is_octal() => Ok(Box::new(method)),
         _ => decline("some move does more than take a fixed amount and leave one heap or two"),
@@ -57,7 +59,7 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
 }
 
 /// For the other games that split heaps. They get less of the time, as an automaton may prove more.
-pub(super) fn start_general(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start_general(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     match Octal::new(task, meter)? {
         method if method.table.is_octal() => decline("the method `octal` serves this game"),
         method => Ok(Box::new(method)),
@@ -70,7 +72,7 @@ pub(crate) fn verify(
     period: usize,
     preperiod: usize,
     meter: &Meter,
-) -> Run<Option<Sequence>> {
+) -> Fallible<Option<Sequence>> {
     let mut method = Octal::new(task, meter)?;
     let Some(premises) = method.premises else {
         return decline("no theorem proves periods of these moves");
@@ -82,7 +84,7 @@ pub(crate) fn verify(
 }
 
 impl Octal {
-    fn new(task: &Task, meter: &Meter) -> Run<Octal> {
+    fn new(task: &Task, meter: &Meter) -> Fallible<Octal> {
         if task.measure != Measure::Grundy {
             return decline("it works out values, not outcomes alone");
         }
@@ -102,7 +104,7 @@ impl Octal {
         Ok(Octal { table, premises: premises(&game), next_look: 16, wanted: (0, 0), proof: None })
     }
 
-    fn fill(&mut self, count: usize, meter: &Meter) -> Run<()> {
+    fn fill(&mut self, count: usize, meter: &Meter) -> Fallible<()> {
         if count > Grid::MAX_CELLS {
             return Err(Box::new(Stop::Memory));
         }
@@ -111,8 +113,8 @@ impl Octal {
     }
 
     /// Fills the table up to `count` heaps, unless it proves a period first.
-    fn advance(&mut self, count: usize, meter: &Meter) -> Run<()> {
-        self.table.aim_at(count);
+    fn advance(&mut self, count: usize, meter: &Meter) -> Fallible<()> {
+        self.table.expect_cells(count);
         while self.proof.is_none() {
             if self.table.filled() >= self.next_look {
                 self.look(meter)?;
@@ -125,7 +127,7 @@ impl Octal {
         Ok(())
     }
 
-    fn look(&mut self, meter: &Meter) -> Run<()> {
+    fn look(&mut self, meter: &Meter) -> Fallible<()> {
         let filled = self.table.filled();
         self.next_look = filled + filled / 2;
         let Some(premises) = self.premises else { return Ok(()) };
@@ -138,7 +140,7 @@ impl Octal {
     }
 
     /// Takes the period as the law, if the table proves it.
-    fn conclude(&mut self, claim: Period, meter: &Meter) -> Run<()> {
+    fn conclude(&mut self, claim: Period, meter: &Meter) -> Fallible<()> {
         if !self.premises.is_some_and(|premises| self.table.proves(&premises, claim)) {
             return Ok(());
         }
@@ -181,7 +183,7 @@ impl Method for Octal {
         }
     }
 
-    fn price(&mut self, heap: &[Int], meter: &Meter) -> Run<Option<Ticks>> {
+    fn price(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Ticks>> {
         let more = count_to(&heap[0]).saturating_sub(self.table.filled());
         // A table that may yet prove a period is not refused for the size of the heap.
         if self.premises.is_none() {
@@ -190,7 +192,7 @@ impl Method for Octal {
         Ok((self.table.is_octal() || count_to(&heap[0]) <= FEW_HEAPS).then_some(0))
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         // Filling a little ahead keeps rising questions from coming back for every heap.
         let needed = count_to(&heap[0]);
         if !(self.wanted.0..=self.wanted.1).contains(&needed) {
@@ -210,7 +212,7 @@ impl Method for Octal {
         self.proof.as_ref().map(|(_, _, sequence)| sequence)
     }
 
-    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         if self.premises.is_none() {
             return decline("no theorem proves periods of these moves");
         }

@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use super::valuation::{Theory, Valuation};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Form, Parts};
-use crate::rules::Player;
-use crate::stop::Run;
-use crate::theory::partisan::{Close, Dyadic, Id, Sum, Thermograph, Values};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::{Form, Parts};
+use grundy_rules::typed::Player;
+use grundy_theory::partisan::{Close, Dyadic, Id, Sum, Thermograph, Values};
 
 pub(crate) const CANONICAL: &str = "canonical";
 
 impl Theory for Values {
-    fn add(&mut self, total: Id, value: Id, copies: &Int, meter: &Meter) -> Run<Id> {
+    fn add(&mut self, total: Id, value: Id, copies: &Int, meter: &Meter) -> Fallible<Id> {
         let all = self.multiple(value, copies, meter)?;
         Values::add(self, total, all, meter)
     }
 
-    fn game(&mut self, options: [&[Id]; 2], meter: &Meter) -> Run<Id> {
+    fn game(&mut self, options: [&[Id]; 2], meter: &Meter) -> Fallible<Id> {
         Values::game(self, options, meter)
     }
 }
@@ -31,11 +31,11 @@ impl Partisan {
     }
 
     /// Heaps with the same id are interchangeable in every sum.
-    pub(crate) fn id(&mut self, heap: &[Int], meter: &Meter) -> Run<Id> {
+    pub(crate) fn id(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Id> {
         self.0.value(heap, meter)
     }
 
-    fn sum(&mut self, parts: &Parts, meter: &Meter) -> Run<Sum> {
+    fn sum(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Sum> {
         let mut sum = Sum::default();
         for (heap, copies) in parts {
             let id = self.id(heap, meter)?;
@@ -50,16 +50,16 @@ impl Partisan {
         player: Player,
         close: Close,
         meter: &Meter,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         let sum = self.sum(parts, meter)?;
         self.0.theory.wins(&sum, player as usize, close, meter)
     }
 
-    pub(crate) fn mean(&mut self, parts: &Parts, meter: &Meter) -> Run<Dyadic> {
+    pub(crate) fn mean(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Dyadic> {
         Ok(self.sum(parts, meter)?.mean().clone())
     }
 
-    pub(crate) fn temperature(&mut self, parts: &Parts, meter: &Meter) -> Run<Dyadic> {
+    pub(crate) fn temperature(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Dyadic> {
         let sum = self.sum(parts, meter)?;
         self.0.theory.temperature(&sum, meter)
     }
@@ -70,19 +70,24 @@ impl Partisan {
         &mut self,
         parts: &Parts,
         meter: &Meter,
-    ) -> Run<([bool; 2], Thermograph)> {
+    ) -> Fallible<([bool; 2], Thermograph)> {
         let total = self.0.total(parts, meter)?;
         let mut wins = |side| self.0.theory.wins_pair(total, 0, side, meter);
         Ok(([wins(0)?, wins(1)?], self.0.theory.thermograph(total, meter)?))
     }
 
-    pub(crate) fn thermograph(&mut self, parts: &Parts, meter: &Meter) -> Run<Thermograph> {
+    pub(crate) fn thermograph(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Thermograph> {
         let sum = self.sum(parts, meter)?;
         self.0.theory.sum_thermograph(&sum, meter)
     }
 
     /// The canonical form. Declines if that takes more than `most` characters.
-    pub(crate) fn written(&mut self, parts: &Parts, most: usize, meter: &Meter) -> Run<String> {
+    pub(crate) fn written(
+        &mut self,
+        parts: &Parts,
+        most: usize,
+        meter: &Meter,
+    ) -> Fallible<String> {
         let sum = self.sum(parts, meter)?;
         let total = self.0.theory.total(&sum, meter)?;
         self.0.theory.written(total, most, meter)

@@ -7,19 +7,21 @@
 
 use std::sync::Arc;
 
-use super::{Finding, Measure, Method, Task};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::{minus, plus, substitute};
-use crate::lower::{Form, Interval, Leaves};
+use super::{Finding, Method};
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
-use crate::rules::{Expr, Player};
-use crate::shape::{axes_from, closed_box, greatest, residue_modulus};
-use crate::stop::{Run, decline};
-use crate::table::{Grid, Plan, Table};
-use crate::theory::periods::{Cycle, MISSING, Sequence};
-use crate::theory::{FARTHEST, last_true, last_true_by_digits};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{minus, plus, substitute};
+use grundy_rules::lower::{Form, Interval, Leaves};
+use grundy_rules::shape::{axes_from, closed_box, greatest, residue_modulus};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Expr, Player};
+use grundy_tables::table::{Plan, Table};
+use grundy_theory::grid::Grid;
+use grundy_theory::periods::{Cycle, MISSING, Sequence};
+use grundy_theory::{FARTHEST, last_true, last_true_by_digits};
 
 const MAX_WIDTH: usize = 1 << 27;
 const MAX_ROW: usize = 1 << 14;
@@ -27,7 +29,7 @@ const MAX_ROW: usize = 1 << 14;
 /// Rules that have not settled after this many rows, and as many windows as they span, never will.
 const PATIENCE: usize = 1 << 14;
 
-pub(crate) struct Period {
+pub(crate) struct PeriodSearch {
     task: Task,
     /// The number that moves lower, and the most that one move takes from it.
     axis: usize,
@@ -44,7 +46,7 @@ pub(crate) struct Period {
     last_period: usize,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let form = &task.form;
     if form.program.is_list || task.shape.splits {
         return decline(
@@ -77,7 +79,7 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
             width.brief()
         ));
     };
-    Ok(Box::new(Period {
+    Ok(Box::new(PeriodSearch {
         task: task.clone(),
         axis,
         width,
@@ -111,7 +113,7 @@ fn shifted(form: &Form, axis: usize, base: &Int) -> Form {
     shifted
 }
 
-impl Period {
+impl PeriodSearch {
     fn players(&self) -> usize {
         self.task.form.players().len()
     }
@@ -126,7 +128,7 @@ impl Period {
     }
 
     /// Starts again with rows that hold the heap's other numbers.
-    fn widen_rows(&mut self, heap: &[Int], meter: &Meter) -> Run<()> {
+    fn widen_rows(&mut self, heap: &[Int], meter: &Meter) -> Fallible<()> {
         let bound = |(axis, number): (usize, &Int)| {
             let before = self.row.as_ref().map_or(0, |row| row.extents()[axis]);
             (axis != self.axis).then(|| {
@@ -159,7 +161,7 @@ impl Period {
     }
 
     /// A table that starts with the last window that is known.
-    fn restart(&mut self, row: &Grid, meter: &Meter) -> Run<Table> {
+    fn restart(&mut self, row: &Grid, meter: &Meter) -> Fallible<Table> {
         let frontier = self.lanes[0].end().cloned().unwrap_or_default();
         let base = (&frontier - Int::from(self.width)).max(Int::ZERO);
         let Task { form, shape, measure } = &self.task;
@@ -204,7 +206,7 @@ impl Period {
     }
 
     /// Fills more rows, and jumps ahead if they repeat. It looks at no size above `limit`.
-    fn step(&mut self, limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn step(&mut self, limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         let Some(row) = self.row.clone() else { return Ok(()) };
         let mut table = match self.table.take() {
             Some(table) => table,
@@ -223,7 +225,7 @@ impl Period {
         row: &Grid,
         limit: Option<&Int>,
         meter: &Meter,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         let allowed =
             limit.map_or(usize::MAX, |limit| (limit - &self.base + 1).saturating_u64() as usize);
         let (rows, settled) = (
@@ -295,7 +297,7 @@ impl Period {
         rows: std::ops::Range<usize>,
         modulus: usize,
         meter: &Meter,
-    ) -> Run<Option<usize>> {
+    ) -> Fallible<Option<usize>> {
         const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
         if rows.len() < modulus {
             return Ok(None);
@@ -333,12 +335,12 @@ impl Period {
         Ok(None)
     }
 
-    fn prepare(&mut self, heap: &[Int], meter: &Meter) -> Run<()> {
+    fn prepare(&mut self, heap: &[Int], meter: &Meter) -> Fallible<()> {
         if self.cell_in_row(heap).is_none() { self.widen_rows(heap, meter) } else { Ok(()) }
     }
 }
 
-impl Method for Period {
+impl Method for PeriodSearch {
     fn known(&self, heap: &[Int], player: Player) -> Option<Int> {
         let (cell, size) = (self.cell_in_row(heap)?, &heap[self.axis]);
         self.lanes[cell * self.players() + player as usize].get(size).or_else(|| {
@@ -352,7 +354,7 @@ impl Method for Period {
         })
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         self.prepare(heap, meter)?;
         loop {
             if let Some(label) = self.known(heap, player) {
@@ -372,7 +374,7 @@ impl Method for Period {
         )
     }
 
-    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.prepare(heap, meter)?;
         while let Some(end) = self.lanes[0].end() {
             if limit.is_some_and(|limit| end > limit) || end.bits() >= FARTHEST {

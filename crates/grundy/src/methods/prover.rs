@@ -8,17 +8,18 @@
 
 use foldhash::HashMap;
 
-use super::{Finding, Found, Method, Task};
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
+use super::{Finding, Found, Method};
 use crate::learn::{Kind, Sampler};
 use crate::proof::certificate::Proof;
 use crate::proof::induction::{Induction, Rank, Theorem};
 use crate::proof::{Formula, Labelling, Law};
-use crate::rules::Player;
-use crate::stop::{Run, Stop, decline};
-use crate::theory::automata::Numeration;
-use crate::theory::periods::Sequence;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::task::Task;
+use grundy_rules::typed::Player;
+use grundy_theory::automata::Numeration;
+use grundy_theory::periods::Sequence;
 
 /// What one proposal may cost, and what all of them may.
 const PER_PROPOSAL: Ticks = 700 * MILLISECOND;
@@ -57,7 +58,7 @@ struct Prover {
     given_up: Option<String>,
 }
 
-pub(crate) fn start(task: &Task, _: &Meter) -> Run<Box<dyn Method>> {
+pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Method>> {
     Induction::accepts(task)?;
     Ok(Box::new(Prover {
         task: task.clone(),
@@ -111,7 +112,7 @@ fn ranks(names: &[&str]) -> Vec<Vec<String>> {
 
 impl Prover {
     /// `None` if the rules are too large in this numeration.
-    fn game(&mut self, numeration: Numeration, meter: &Meter) -> Run<Option<&Induction>> {
+    fn game(&mut self, numeration: Numeration, meter: &Meter) -> Fallible<Option<&Induction>> {
         if self.games.iter().all(|(known, _)| *known != numeration) {
             let game =
                 meter.attempt(PER_PROPOSAL, || Induction::new(&self.task, numeration, meter))?;
@@ -125,7 +126,7 @@ impl Prover {
     }
 
     /// Ranks are checked in base 2, where every translation is at its smallest.
-    fn find_rank(&mut self, meter: &Meter) -> Run<Rank> {
+    fn find_rank(&mut self, meter: &Meter) -> Fallible<Rank> {
         let program = self.task.form.program.clone();
         if self.games.is_empty() {
             self.games.push((
@@ -150,7 +151,7 @@ impl Prover {
         decline("no rank was found that every move lowers, so play may not end")
     }
 
-    fn attempt(&mut self, kind: Kind, rank: &Rank, meter: &Meter) -> Run<Option<Theorem>> {
+    fn attempt(&mut self, kind: Kind, rank: &Rank, meter: &Meter) -> Fallible<Option<Theorem>> {
         let ticks = if kind == Kind::Formula { self.per_formula } else { PER_PROPOSAL };
         let learned =
             meter.attempt(ticks, || kind.learn(&self.task, &self.sampler.sample, meter))?.flatten();
@@ -172,7 +173,7 @@ impl Prover {
         labellings: Vec<Labelling>,
         rank: &Rank,
         meter: &Meter,
-    ) -> Run<Option<Theorem>> {
+    ) -> Fallible<Option<Theorem>> {
         let is_long = |labelling: &Labelling| matches!(labelling, Labelling::Formula(formula) if formula.text.len() > READABLE);
         let (numeration, name) = (labellings[0].numeration(), format!("{labellings:?}"));
         let earlier = self.proposals.get(&name).copied();
@@ -224,7 +225,7 @@ impl Prover {
         }
     }
 
-    fn step(&mut self, meter: &Meter) -> Run<()> {
+    fn step(&mut self, meter: &Meter) -> Fallible<()> {
         let Some(rank) = self.rank.clone() else {
             self.rank = Some(self.find_rank(meter)?);
             return Ok(());
@@ -256,7 +257,7 @@ impl Prover {
         }
     }
 
-    fn prove(&mut self, meter: &Meter) -> Run<()> {
+    fn prove(&mut self, meter: &Meter) -> Fallible<()> {
         while self.theorem.is_none() {
             self.given_up.clone().map_or(Ok(()), decline)?;
             let before = meter.spent();
@@ -275,7 +276,7 @@ impl Prover {
     }
 
     /// Looks for a period or a formula that says what a proved automaton says.
-    fn polish(&mut self, meter: &Meter) -> Run<()> {
+    fn polish(&mut self, meter: &Meter) -> Fallible<()> {
         let Some(theorem) = self
             .theorem
             .as_ref()
@@ -310,7 +311,7 @@ impl Method for Prover {
         self.theorem.as_ref()?.law().label(heap, player)
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         self.prove(meter)?;
         Ok(self.known(heap, player).unwrap_or_default())
     }
@@ -329,13 +330,13 @@ impl Method for Prover {
         label: &Int,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         self.theorem.as_ref().map_or(Ok(false), |theorem| {
             theorem.each_option(from, label, meter, found).map(|()| true)
         })
     }
 
-    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.sampler.limit = limit.cloned();
         self.prove(meter).and_then(|()| self.polish(meter))
     }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::cycle;
-use crate::Outcome;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::rules::{Bag, Frame, Heap, Machine, Player, Program};
-use crate::stop::{Run, Stop};
-use crate::syntax::Span;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::source::Span;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::typed::{Bag, Frame, Heap, Machine, Player, Program};
+use grundy_theory::Outcome;
 
 pub(crate) struct Reference {
     program: Arc<Program>,
@@ -29,7 +29,7 @@ pub(crate) struct Reference {
 }
 
 /// What the player to move faces.
-enum Turn {
+enum Situation {
     Over { wins: bool },
     Moves(Vec<((Bag, Player), Span)>),
 }
@@ -46,9 +46,9 @@ fn evaluate<K: Clone + Eq + Hash, V: Copy>(
     root: K,
     known: &mut HashMap<K, V>,
     meter: &Meter,
-    mut visit: impl FnMut(&K, &HashMap<K, V>) -> Run<Visit<K, V>>,
+    mut visit: impl FnMut(&K, &HashMap<K, V>) -> Fallible<Visit<K, V>>,
     looped: impl Fn(&K, bool, Span) -> Box<Stop>,
-) -> Run<V> {
+) -> Fallible<V> {
     let (mut stack, mut open) = (vec![root.clone()], HashSet::default());
     while let Some(key) = stack.last().cloned() {
         meter.tick(200)?;
@@ -93,12 +93,12 @@ impl Reference {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Vec<(Bag, Span)>> {
+    ) -> Fallible<Vec<(Bag, Span)>> {
         options(&self.program, heap, player, &mut self.frame, meter)
     }
 
     /// For impartial rules in normal play, without end conditions.
-    pub(crate) fn value(&mut self, heap: &[Int], meter: &Meter) -> Run<u64> {
+    pub(crate) fn value(&mut self, heap: &[Int], meter: &Meter) -> Fallible<u64> {
         let (program, frame) = (&self.program, &mut self.frame);
         let visit = |heap: &Heap, values: &HashMap<Heap, u64>| {
             let options = options(program, heap, Player::First, frame, meter)?;
@@ -125,13 +125,13 @@ impl Reference {
     }
 
     /// Whether `player`, to move, wins the whole position. Refuses one from which play can return.
-    pub(crate) fn wins(&mut self, position: &Bag, player: Player, meter: &Meter) -> Run<bool> {
+    pub(crate) fn wins(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<bool> {
         let (program, frame, misere) = (&self.program, &mut self.frame, self.misere);
         let visit = |(position, player): &(Bag, Player),
                      outcomes: &HashMap<(Bag, Player), bool>| {
             let next = match turn(program, position, *player, frame, meter)? {
-                Turn::Over { wins } => return Ok(Visit::Done(wins)),
-                Turn::Moves(next) => next,
+                Situation::Over { wins } => return Ok(Visit::Done(wins)),
+                Situation::Moves(next) => next,
             };
             let needed: Vec<_> =
                 next.iter().filter(|(key, _)| !outcomes.contains_key(key)).cloned().collect();
@@ -158,7 +158,7 @@ impl Reference {
         (position, nim): (&Bag, u64),
         player: Player,
         meter: &Meter,
-    ) -> Run<Outcome> {
+    ) -> Fallible<Outcome> {
         let root = (position.clone(), player, nim);
         let (mut open, mut seen, mut unsettled) = (vec![root.clone()], HashSet::default(), vec![]);
         while let Some(key) = open.pop() {
@@ -168,9 +168,9 @@ impl Reference {
             }
             let (position, player, nim) = &key;
             let wins = match turn(&self.program, position, *player, &mut self.frame, meter)? {
-                Turn::Over { wins } => wins,
-                Turn::Moves(moves) if moves.is_empty() && *nim == 0 => self.misere,
-                Turn::Moves(moves) => {
+                Situation::Over { wins } => wins,
+                Situation::Moves(moves) if moves.is_empty() && *nim == 0 => self.misere,
+                Situation::Moves(moves) => {
                     let next: Vec<_> = (moves.into_iter())
                         .map(|((after, opponent), _)| (after, opponent, *nim))
                         .chain((0..*nim).map(|less| (position.clone(), *player, less)))
@@ -205,10 +205,10 @@ impl Reference {
     }
 
     /// The Grundy value of a position from which play may return, unless it is infinite.
-    pub(crate) fn loopy_value(&mut self, position: &Bag, meter: &Meter) -> Run<Option<u64>> {
+    pub(crate) fn loopy_value(&mut self, position: &Bag, meter: &Meter) -> Fallible<Option<u64>> {
         let most = match turn(&self.program, position, Player::First, &mut self.frame, meter)? {
-            Turn::Moves(moves) => moves.len() as u64,
-            Turn::Over { .. } => 0,
+            Situation::Moves(moves) => moves.len() as u64,
+            Situation::Over { .. } => 0,
         };
         for nim in 0..=most {
             if self.outcome((position, nim), Player::First, meter)? == Outcome::Loss {
@@ -232,21 +232,21 @@ fn turn(
     player: Player,
     frame: &mut Frame,
     meter: &Meter,
-) -> Run<Turn> {
+) -> Fallible<Situation> {
     let opponent = if program.is_partisan() { player.other() } else { player };
     let mut next = vec![];
     for (place, (heap, _)) in position.0.iter().enumerate() {
         if let Some(victor) =
             program.victor(heap, &mut Machine::new(&program.library, frame, meter))?
         {
-            return Ok(Turn::Over { wins: victor.is(player) });
+            return Ok(Situation::Over { wins: victor.is(player) });
         }
         for (option, span) in options(program, heap, player, frame, meter)? {
             meter.tick(50 * position.0.len() as u64)?;
             next.push(((position.after(place, &option.0), opponent), span));
         }
     }
-    Ok(Turn::Moves(next))
+    Ok(Situation::Moves(next))
 }
 
 fn options(
@@ -255,7 +255,7 @@ fn options(
     player: Player,
     frame: &mut Frame,
     meter: &Meter,
-) -> Run<Vec<(Bag, Span)>> {
+) -> Fallible<Vec<(Bag, Span)>> {
     let mut options = vec![];
     program.each_option(
         heap,

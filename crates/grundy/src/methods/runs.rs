@@ -10,18 +10,19 @@
 //! Nothing is assumed of the rules but that each move leads to an interval or to single heaps. An
 //! event that intervals cannot see past just makes the stretches short, and then the method declines.
 
-use super::{Finding, Measure, Method, Task};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Interval, Rule, Scope, Walker, unroll};
+use super::{Finding, Method};
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
-use crate::rules::{Expr, Player};
-use crate::shape::{Stretch, guards_and_range, stretch};
-use crate::stop::{Run, decline};
-use crate::stored::Decimal;
-use crate::theory::bisect;
-use crate::theory::periods::{Cycle, MISSING, Sequence};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_base::stored::Decimal;
+use grundy_rules::lower::{Interval, Rule, Scope, Walker, unroll};
+use grundy_rules::shape::{Stretch, guards_and_range, stretch};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Expr, Player};
+use grundy_theory::bisect;
+use grundy_theory::periods::{Cycle, MISSING, Sequence};
 
 const MAX_MOVES: usize = 1024;
 const MAX_STRETCHES: usize = 200_000;
@@ -61,7 +62,7 @@ pub(crate) struct Runs {
     last_width: u64,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     Ok(Box::new(Runs::new(task, meter)?))
 }
 
@@ -74,7 +75,7 @@ fn as_move(rule: &Rule) -> Option<Move> {
         });
     }
     let (guards, None) = guards_and_range(rule)? else { return None };
-    let part = |part: &crate::lower::Part| {
+    let part = |part: &grundy_rules::lower::Part| {
         part.copies
             .as_int()
             .filter(|copies| copies.is_positive())
@@ -88,7 +89,7 @@ fn as_move(rule: &Rule) -> Option<Move> {
 }
 
 impl Runs {
-    pub(crate) fn new(task: &Task, meter: &Meter) -> Run<Runs> {
+    pub(crate) fn new(task: &Task, meter: &Meter) -> Fallible<Runs> {
         let form = &task.form;
         if form.arity() > 1 || form.program.is_list {
             return decline("a heap has more than one number");
@@ -124,7 +125,7 @@ impl Runs {
     }
 
     /// Each player's label on all heaps from the frontier to `last`, if it is certain to be the same.
-    pub(crate) fn certify(&mut self, last: &Int, meter: &Meter) -> Run<Option<[u32; 2]>> {
+    pub(crate) fn certify(&mut self, last: &Int, meter: &Meter) -> Fallible<Option<[u32; 2]>> {
         // To show that an interval is never empty is costly, and most probes fail even if it is.
         let mut has_assumed = false;
         match self.labels(last, Some(&mut has_assumed), meter)? {
@@ -139,7 +140,7 @@ impl Runs {
         last: &Int,
         mut has_assumed: Option<&mut bool>,
         meter: &Meter,
-    ) -> Run<Option<[u32; 2]>> {
+    ) -> Fallible<Option<[u32; 2]>> {
         let (form, first) = (&self.task.form, self.frontier());
         meter.tick(150)?;
         let heaps = form.all_heaps(meter).with(0, Interval::between(first.clone(), last.clone()));
@@ -195,7 +196,7 @@ impl Runs {
                         let parts = parts
                             .iter()
                             .map(|(part, odd)| Ok((enclose(part, &heaps)?, *odd)))
-                            .collect::<Run<Vec<_>>>()?;
+                            .collect::<Fallible<Vec<_>>>()?;
                         reach.add_heaps(&parts, sure, earlier);
                     }
                 }
@@ -216,7 +217,7 @@ impl Runs {
     }
 
     /// Covers one more stretch, which ends at `limit` or before.
-    fn advance(&mut self, limit: &Int, meter: &Meter) -> Run<()> {
+    fn advance(&mut self, limit: &Int, meter: &Meter) -> Fallible<()> {
         let first = self.frontier();
         if self.ends.len() > MAX_STRETCHES
             || (self.ends.len() > 500 + 8 * self.moves.len() && first < 4 * self.ends.len() as i64)
@@ -235,7 +236,7 @@ impl Runs {
         };
         let (room, guess) = (limit - &first, self.last_width);
         let mut holds =
-            |width: &Int| Run::Ok(self.certify(&(&first + width), meter)? == Some(labels));
+            |width: &Int| Fallible::Ok(self.certify(&(&first + width), meter)? == Some(labels));
         // First the width's number of digits, outward from that of the last width, then the digits.
         let (mut passed, mut failed, mut bits, mut step) = (Int::ZERO, &room + 1, guess, 1);
         while &failed - &passed > 1
@@ -261,7 +262,7 @@ impl Runs {
         Ok(())
     }
 
-    fn cover(&mut self, heap: &Int, limit: &Int, meter: &Meter) -> Run<()> {
+    fn cover(&mut self, heap: &Int, limit: &Int, meter: &Meter) -> Fallible<()> {
         while !self.sequences[0].covers(heap) {
             self.advance(limit, meter)?;
         }
@@ -334,7 +335,7 @@ impl Reach {
     }
 
     fn label(&self, measure: Measure, misere: bool) -> Option<u32> {
-        let mex = crate::theory::mex::mex(&self.surely);
+        let mex = grundy_theory::mex::mex(&self.surely);
         match measure {
             Measure::Outcome if mex > 0 => Some(1),
             _ if self.beyond || self.possibly.contains(&mex) => None,
@@ -351,7 +352,7 @@ impl Method for Runs {
         self.sequences[player as usize].get(&heap[0])
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         // Rising questions would otherwise cut every run into as many stretches.
         self.cover(&heap[0], &self.frontier().shl(1).max(heap[0].clone()), meter)?;
         Ok(self.known(heap, player).unwrap_or_default())
@@ -361,7 +362,7 @@ impl Method for Runs {
         Some(&self.sequences[player as usize])
     }
 
-    fn seek_law(&mut self, heap: &[Int], _: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, heap: &[Int], _: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.cover(&heap[0], &heap[0], meter)
     }
 

@@ -7,14 +7,15 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::{Measure, Method, Task, cycle};
-use crate::budget::Meter;
-use crate::compile::{ABSENT, Lister, Listing, Recipe};
-use crate::int::Int;
-use crate::lower::{Parts, Rule, Stage, Walker};
-use crate::rules::{Heap, Player};
-use crate::stop::{Run, decline};
-use crate::theory::mex::mex;
+use super::{Method, cycle};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Parts, Rule, Stage, Walker};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Heap, Player};
+use grundy_tables::compile::{ABSENT, Lister, Listing, Recipe};
+use grundy_theory::mex::mex;
 
 /// The label of a heap that is on the stack.
 const OPEN: u32 = u32::MAX;
@@ -58,13 +59,13 @@ impl Memo {
         self.pack(heap).map_or_else(|| self.others.get(heap), |key| self.packed.get(&key)).copied()
     }
 
-    fn insert(&mut self, heap: &[Int], label: u32, meter: &Meter) -> Run<()> {
+    fn insert(&mut self, heap: &[Int], label: u32, meter: &Meter) -> Fallible<()> {
         fn put<K: std::hash::Hash + Eq>(
             map: &mut HashMap<K, u32>,
             key: K,
             label: u32,
             meter: &Meter,
-        ) -> Run<()> {
+        ) -> Fallible<()> {
             if map.len() == map.capacity() {
                 meter.reserve((5 * map.len() * size_of::<(K, u32)>() / 2) as u64)?;
             }
@@ -85,7 +86,7 @@ impl Memo {
     }
 }
 
-struct Frame {
+struct OpenHeap {
     heap: Heap,
     player: Player,
     /// Its options that are still to be solved lie above this place on the stack of pending heaps.
@@ -109,12 +110,12 @@ struct Search {
     listers: Vec<Lister>,
     listing: Listing,
     memos: [Memo; 2],
-    stack: Vec<Frame>,
+    stack: Vec<OpenHeap>,
     pending: Vec<Heap>,
     findings: Findings,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let form = &task.form;
     let one_kind = |rule: &Rule| rule.parts().is_some_and(|parts| parts.len() <= 1);
     if task.measure == Measure::Outcome
@@ -165,7 +166,7 @@ impl Findings {
 
 impl Search {
     /// Looks at all options in machine words, if they fit.
-    fn list(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<bool> {
+    fn list(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<bool> {
         let Some(lister) = self
             .listers
             .get_mut(player as usize)
@@ -211,7 +212,13 @@ impl Search {
     }
 
     /// Looks at up to `batch` options of each rule, and says whether that was all of them.
-    fn walk(&mut self, heap: &[Int], player: Player, batch: usize, meter: &Meter) -> Run<bool> {
+    fn walk(
+        &mut self,
+        heap: &[Int],
+        player: Player,
+        batch: usize,
+        meter: &Meter,
+    ) -> Fallible<bool> {
         let (Task { form, shape, measure }, before) = (&self.task, meter.spent());
         let (memo, findings) = (&self.memos[form.opponent(player) as usize], &mut self.findings);
         // An even number of equal heaps cancels, but only in a game that is known to end.
@@ -245,7 +252,7 @@ impl Search {
     }
 
     /// Labels the heap on top of the stack, or else adds to the pending heaps.
-    fn expand(&mut self, meter: &Meter) -> Run<Option<u32>> {
+    fn expand(&mut self, meter: &Meter) -> Fallible<Option<u32>> {
         let top = self.stack.len() - 1;
         let (heap, player, batch) =
             (self.stack[top].heap.clone(), self.stack[top].player, self.stack[top].batch);
@@ -283,9 +290,9 @@ impl Search {
         Ok(None)
     }
 
-    fn push(&mut self, heap: Heap, player: Player, meter: &Meter) -> Run<()> {
+    fn push(&mut self, heap: Heap, player: Player, meter: &Meter) -> Fallible<()> {
         self.memos[player as usize].insert(&heap, OPEN, meter)?;
-        self.stack.push(Frame {
+        self.stack.push(OpenHeap {
             heap,
             player,
             pending_from: self.pending.len(),
@@ -295,7 +302,7 @@ impl Search {
     }
 
     /// Runs until the stack is empty.
-    fn run(&mut self, meter: &Meter) -> Run<()> {
+    fn run(&mut self, meter: &Meter) -> Fallible<()> {
         while let Some(top) = self.stack.last() {
             meter.tick(60)?;
             let (from, opponent) = (top.pending_from, self.task.form.opponent(top.player));
@@ -319,7 +326,7 @@ impl Search {
     }
 
     /// The error for a move from the top of the stack back to `option`.
-    fn looped(&mut self, option: Heap, meter: &Meter) -> Box<crate::stop::Stop> {
+    fn looped(&mut self, option: Heap, meter: &Meter) -> Box<grundy_base::stop::Stop> {
         let (form, top) = (&self.task.form, &self.stack[self.stack.len() - 1]);
         let mut leads_back = |rule: &&Rule| {
             let finished = self.walker.each_of(rule, &top.heap, meter, &mut |parts| {
@@ -336,7 +343,7 @@ impl Search {
     }
 }
 
-fn is_hopeless(rule: &Rule, heap: &[Int], walker: &mut Walker, meter: &Meter) -> Run<bool> {
+fn is_hopeless(rule: &Rule, heap: &[Int], walker: &mut Walker, meter: &Meter) -> Fallible<bool> {
     if heap.iter().all(|number| *number < HOPELESS) {
         return Ok(false);
     }
@@ -359,7 +366,7 @@ impl Method for Search {
         self.memos[player as usize].get(heap).filter(|&label| label != OPEN).map(Int::from)
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         if let Some(label) = self.known(heap, player) {
             return Ok(label);
         }

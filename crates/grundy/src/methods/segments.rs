@@ -6,15 +6,16 @@
 //! start again from there, until the pieces themselves repeat
 //! ```
 
-use super::{Finding, Method, Task};
-use crate::budget::Meter;
-use crate::int::Int;
+use super::{Finding, Method};
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
 use crate::proof::windows::Windows;
-use crate::rules::Player;
-use crate::stop::{Run, decline};
-use crate::theory::periods::{Cycle, Sequence, periodic_suffix};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::task::Task;
+use grundy_rules::typed::Player;
+use grundy_theory::periods::{Cycle, Sequence, periodic_suffix};
 
 /// A narrower window is quicker to tabulate.
 const WIDE: i64 = 400;
@@ -35,11 +36,11 @@ struct Segments {
     breaks: Vec<Int>,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     if task.form.arity() > 1 {
         return decline("a heap has more than one number");
     }
-    let is_large = |expr: &crate::rules::Expr| {
+    let is_large = |expr: &grundy_rules::typed::Expr| {
         expr.as_int().is_some_and(|it| it.abs() > WIDE)
             || expr.as_list().and_then(|list| list.extremes()).is_some_and(|(_, most)| most > WIDE)
     };
@@ -65,7 +66,7 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
 }
 
 impl Segments {
-    fn step(&mut self, meter: &Meter) -> Run<()> {
+    fn step(&mut self, meter: &Meter) -> Fallible<()> {
         let Some(frontier) = self.lanes[0].end().cloned() else { return Ok(()) };
         if self.recent.len() > MAX_RECENT || self.breaks.len() > MAX_PIECES {
             return decline(format!(
@@ -126,7 +127,7 @@ impl Segments {
         lanes: &[Sequence],
         end: &Int,
         meter: &Meter,
-    ) -> Run<Option<Vec<Sequence>>> {
+    ) -> Fallible<Option<Vec<Sequence>>> {
         let width = self.windows.width();
         for earlier in self.breaks.iter().rev().filter(|&earlier| *earlier >= width) {
             meter.tick(300)?;
@@ -154,7 +155,7 @@ impl Method for Segments {
         self.lanes[player as usize].get(&heap[0])
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         while !self.lanes[0].covers(&heap[0]) {
             self.step(meter)?;
         }
@@ -165,7 +166,7 @@ impl Method for Segments {
         Some(&self.lanes[player as usize])
     }
 
-    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         while let Some(end) = self.lanes[0].end() {
             if limit.is_some_and(|limit| end > limit) {
                 return decline("the pieces do not repeat among the heaps that may be looked at");

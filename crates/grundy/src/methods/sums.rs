@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::cycle;
-use crate::budget::Meter;
-use crate::lower::{Form, Parts, Walker};
-use crate::rules::{Heap, Player};
-use crate::stop::{Run, decline};
-use crate::theory::memo::remember;
+use grundy_base::budget::Meter;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Form, Parts, Walker};
+use grundy_rules::typed::{Heap, Player};
+use grundy_theory::memo::remember;
 
 /// Numbered heaps, in ascending order, each with its copies.
 pub(super) type Position = SmallVec<[(u32, u64); 3]>;
@@ -22,7 +22,7 @@ type Options = Arc<[Position]>;
 
 const MAX_OPTIONS: usize = 1 << 22;
 
-struct Frame {
+struct OpenPosition {
     position: Position,
     player: Player,
     /// The next move to try: a part of the position, and one of its options.
@@ -57,14 +57,14 @@ enum Mark {
 }
 
 /// A position with one copy of its part at `place` replaced by `option`.
-pub(super) fn after(position: &Position, place: usize, option: &Position) -> Run<Position> {
+pub(super) fn after(position: &Position, place: usize, option: &Position) -> Fallible<Position> {
     let mut after = position.clone();
     after[place].1 -= 1;
     after.extend_from_slice(option);
     merge(after)
 }
 
-fn merge(mut parts: Position) -> Run<Position> {
+fn merge(mut parts: Position) -> Fallible<Position> {
     parts.retain(|part| part.1 > 0);
     parts.sort_unstable();
     let mut overflow = false;
@@ -77,7 +77,7 @@ fn merge(mut parts: Position) -> Run<Position> {
     if overflow { too_many() } else { Ok(parts) }
 }
 
-fn too_many<T>() -> Run<T> {
+fn too_many<T>() -> Fallible<T> {
     decline("there are too many heaps to play out")
 }
 
@@ -90,7 +90,7 @@ impl Heaps {
         &self.heaps[number as usize].0
     }
 
-    pub(super) fn position(&mut self, parts: &Parts, meter: &Meter) -> Run<Position> {
+    pub(super) fn position(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Position> {
         let mut position = Position::new();
         for (heap, copies) in parts {
             if !self.numbers.contains_key(heap) {
@@ -112,7 +112,12 @@ impl Heaps {
         merge(position)
     }
 
-    pub(super) fn options(&mut self, number: u32, player: Player, meter: &Meter) -> Run<Options> {
+    pub(super) fn options(
+        &mut self,
+        number: u32,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Options> {
         let (heap, options) = &self.heaps[number as usize];
         if let Some(options) = &options[player as usize] {
             return Ok(options.clone());
@@ -126,7 +131,7 @@ impl Heaps {
             meter.tick(150).map(|()| true)
         })?;
         let options: Options =
-            listed.iter().map(|parts| self.position(parts, meter)).collect::<Run<_>>()?;
+            listed.iter().map(|parts| self.position(parts, meter)).collect::<Fallible<_>>()?;
         self.heaps[number as usize].1[player as usize] = Some(options.clone());
         Ok(options)
     }
@@ -137,10 +142,10 @@ impl Sums {
         Sums { heaps: Heaps::new(form), marks: Default::default(), searches: 0, settled: 0 }
     }
 
-    pub(crate) fn wins(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<bool> {
+    pub(crate) fn wins(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<bool> {
         let form = self.heaps.walker.form.clone();
         let (mut next, mut stack) =
-            ((self.heaps.position(parts, meter)?, player), Vec::<Frame>::new());
+            ((self.heaps.position(parts, meter)?, player), Vec::<OpenPosition>::new());
         self.searches += 1;
         loop {
             meter.tick(40 + 20 * next.0.len() as u64)?;
@@ -158,7 +163,7 @@ impl Sums {
                 }
                 _ => {
                     remember(marks, next.0.clone(), Mark::Open(self.searches), meter)?;
-                    stack.push(Frame {
+                    stack.push(OpenPosition {
                         position: next.0,
                         player: next.1,
                         part: 0,
@@ -185,7 +190,7 @@ impl Sums {
         }
     }
 
-    fn next_move(&mut self, frame: &mut Frame, meter: &Meter) -> Run<Option<Position>> {
+    fn next_move(&mut self, frame: &mut OpenPosition, meter: &Meter) -> Fallible<Option<Position>> {
         while let Some(&(number, _)) = frame.position.get(frame.part) {
             let options = self.heaps.options(number, frame.player, meter)?;
             if let Some(option) = options.get(frame.option) {

@@ -1,14 +1,16 @@
 //! A table of every heap up to the one that is asked about.
 
-use super::{Measure, Method, Task};
-use crate::budget::{Meter, Ticks};
-use crate::int::Int;
-use crate::rules::Player;
-use crate::shape::{axes_from, closed_box, lexicographic_order};
-use crate::stop::{Run, Stop, decline};
-use crate::table::{Grid, Plan, Table};
-use crate::theory::periods::MISSING;
-use crate::tuning::Tuning;
+use super::Method;
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_base::tuning::Tuning;
+use grundy_rules::shape::{axes_from, closed_box, lexicographic_order};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Player;
+use grundy_tables::table::{Plan, Table};
+use grundy_theory::grid::Grid;
+use grundy_theory::periods::MISSING;
 
 struct Tabulate {
     task: Task,
@@ -24,7 +26,7 @@ struct Tabulate {
     tuning: Tuning,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let form = &task.form;
     if form.rules.iter().any(|rule| rule.parts().is_none()) || form.program.is_list {
         return decline("a move leaves a list whose length is not fixed");
@@ -54,7 +56,7 @@ fn cell_of(grid: &Grid, heap: &[Int]) -> Option<usize> {
 impl Tabulate {
     /// A grid that holds the heap, its options and the table so far. With `slack`, an axis that has
     /// to grow at least doubles, so that rising questions rebuild the table only a few times.
-    fn grid_for(&self, heap: &[Int], slack: bool, meter: &Meter) -> Run<Grid> {
+    fn grid_for(&self, heap: &[Int], slack: bool, meter: &Meter) -> Fallible<Grid> {
         let before = |axis: usize| {
             self.table.as_ref().map_or(0, |table| table.grid().extents()[axis]) as i64
         };
@@ -91,7 +93,7 @@ impl Tabulate {
         self.table.as_ref().is_some_and(|table| table.grid().strides() == grid.strides())
     }
 
-    fn check_blocked(&self) -> Run<()> {
+    fn check_blocked(&self) -> Fallible<()> {
         self.blocked.clone().map_or(Ok(()), decline)
     }
 }
@@ -104,7 +106,7 @@ impl Method for Tabulate {
         Some(table.get(cell, player)).filter(|&label| label != MISSING).map(Int::from)
     }
 
-    fn price(&mut self, heap: &[Int], meter: &Meter) -> Run<Option<Ticks>> {
+    fn price(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Ticks>> {
         self.check_blocked()?;
         let current = self
             .table
@@ -131,7 +133,7 @@ impl Method for Tabulate {
         Ok(Some(cost.saturating_mul(cells as u64)))
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         self.check_blocked()?;
         if self.table.as_ref().is_none_or(|table| cell_of(table.grid(), heap).is_none()) {
             let roomy = self

@@ -9,22 +9,22 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::cycle;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::minus;
-use crate::lower::{Form, Interval, Parts, Walker};
-use crate::rules::{Expr, Heap};
-use crate::shape::{closed_box, greatest, least, residue_modulus};
-use crate::stop::{Run, Stop, decline};
-use crate::theory::combinations::tuples;
-use crate::theory::memo::remember;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::lower::algebra::minus;
+use grundy_rules::lower::{Form, Interval, Parts, Walker};
+use grundy_rules::shape::{closed_box, greatest, least, residue_modulus};
+use grundy_rules::typed::{Expr, Heap};
+use grundy_theory::combinations::tuples;
+use grundy_theory::memo::remember;
 
 /// Values are numbered by the theory, so that equal numbers mean equal games. 0 is the empty game.
 pub(super) trait Theory: Default {
-    fn add(&mut self, total: u32, value: u32, copies: &Int, meter: &Meter) -> Run<u32>;
+    fn add(&mut self, total: u32, value: u32, copies: &Int, meter: &Meter) -> Fallible<u32>;
 
     /// The game with these options: the first player's, and the second's.
-    fn game(&mut self, options: [&[u32]; 2], meter: &Meter) -> Run<u32>;
+    fn game(&mut self, options: [&[u32]; 2], meter: &Meter) -> Fallible<u32>;
 }
 
 const MAX_OPTIONS: usize = 1 << 22;
@@ -94,7 +94,7 @@ impl Rows {
     }
 
     /// Looks for the last window in the later half of the rows.
-    fn look(&mut self, form: &Form, meter: &Meter) -> Run<()> {
+    fn look(&mut self, form: &Form, meter: &Meter) -> Fallible<()> {
         let (end, from) = (self.rows.len(), (self.rows.len() / 2).max(self.width));
         let mut heaps = form.all_heaps(meter);
         heaps.set(0, Interval::at_least(from));
@@ -136,7 +136,7 @@ impl<T: Theory> Valuation<T> {
     }
 
     /// The value of a heap that exists.
-    pub(super) fn value(&mut self, heap: &[Int], meter: &Meter) -> Run<u32> {
+    pub(super) fn value(&mut self, heap: &[Int], meter: &Meter) -> Fallible<u32> {
         meter.tick(30)?;
         if let Some(&value) = self.values.get(heap) {
             return Ok(value);
@@ -158,14 +158,14 @@ impl<T: Theory> Valuation<T> {
     }
 
     /// The value of a position.
-    pub(super) fn total(&mut self, parts: &Parts, meter: &Meter) -> Run<u32> {
+    pub(super) fn total(&mut self, parts: &Parts, meter: &Meter) -> Fallible<u32> {
         parts.iter().try_fold(0, |total, (heap, copies)| {
             let value = self.value(heap, meter)?;
             self.theory.add(total, value, copies, meter)
         })
     }
 
-    fn by_period(&mut self, heap: &[Int], meter: &Meter) -> Run<Option<u32>> {
+    fn by_period(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<u32>> {
         let rows = self.rows.take().filter(|rows| rows.cell(heap).is_some());
         let Some(mut rows) =
             rows.or_else(|| Rows::around(heap, &self.walker.form, &meter.unsliced()))
@@ -182,7 +182,7 @@ impl<T: Theory> Valuation<T> {
     }
 
     /// Adds rows until they repeat, or hold this size.
-    fn fill(&mut self, rows: &mut Rows, size: &Int, meter: &Meter) -> Run<()> {
+    fn fill(&mut self, rows: &mut Rows, size: &Int, meter: &Meter) -> Fallible<()> {
         let form = self.walker.form.clone();
         while rows.period.is_none() && *size >= rows.rows.len() as i64 {
             if rows.rows.len() >= rows.next_look {
@@ -203,7 +203,7 @@ impl<T: Theory> Valuation<T> {
     }
 
     /// Values a heap and all that it can reach, on an explicit stack.
-    fn walk(&mut self, root: &[Int], meter: &Meter) -> Run<u32> {
+    fn walk(&mut self, root: &[Int], meter: &Meter) -> Fallible<u32> {
         let (mut stack, mut open) = (vec![Heap::from(root)], HashSet::default());
         while let Some(heap) = stack.last().cloned() {
             meter.tick(100)?;
@@ -226,7 +226,12 @@ impl<T: Theory> Valuation<T> {
     }
 
     /// The heap's value, or else `None` and the heaps that it needs first.
-    fn expand(&mut self, heap: &[Int], needed: &mut Vec<Heap>, meter: &Meter) -> Run<Option<u32>> {
+    fn expand(
+        &mut self,
+        heap: &[Int],
+        needed: &mut Vec<Heap>,
+        meter: &Meter,
+    ) -> Fallible<Option<u32>> {
         let (form, before) = (self.walker.form.clone(), needed.len());
         let Valuation { theory, walker, values, .. } = self;
         let mut options = [vec![], vec![]];

@@ -1,6 +1,6 @@
 //! Axes over exact integers. Floating point only places things, and never reaches a label.
 
-use crate::int::Int;
+use grundy_base::int::Int;
 
 /// A longer label is given once, in the axis's title, and the ticks count from it.
 const LONGEST_LABEL: usize = 11;
@@ -97,14 +97,14 @@ mod tests {
     fn labels_are_exact() {
         let labels = ["999999", "1e6", "2.5e18", "1e18 + 1", "1e400"];
         assert_eq!(
-            labels.map(|text| number(&text.parse().unwrap())),
+            labels.map(|text| number(&text.parse::<crate::Int>().unwrap().0)),
             ["999999", "10⁶", "2.5×10¹⁸", "1000000000000000001", "10⁴⁰⁰"]
         );
     }
 
     #[test]
     fn a_short_range_of_huge_heaps_is_counted_from_its_start() {
-        let low: Int = "1e30".parse().unwrap();
+        let low: Int = Int::from(10).pow(30);
         let axis = Axis::linear("heap", (&low, &(&low + 40)), 4.0, |tick| {
             ratio(&(tick - &low), &40.into())
         });

@@ -4,12 +4,12 @@
 use super::axis::{Axis, number, ratio};
 use super::canvas::{Area, Canvas, Colour, FOOT, Heading, INK, MARGIN, WHITE};
 use super::mover;
-use super::strip::{Palette, Tally};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::methods::Measure;
+use super::strip::{OutcomeCounts, Palette};
 use crate::solver::{Region, Solver};
-use crate::stop::{Fault, Run};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault};
+use grundy_rules::task::Measure;
 
 const MOST_PANELS: usize = 12;
 
@@ -23,7 +23,7 @@ const SHADES: u32 = 12;
 
 #[derive(Clone, Default)]
 struct Cell {
-    tally: Tally,
+    tally: OutcomeCounts,
     largest: Int,
 }
 
@@ -39,7 +39,7 @@ fn panels(
     region: &Region,
     (side, per): (usize, u64),
     meter: &Meter,
-) -> Run<(Vec<Panel>, bool)> {
+) -> Fallible<(Vec<Panel>, bool)> {
     let (mut panels, mut has_more) = (Vec::<Panel>::new(), false);
     solver.each_row(region, meter, |heap, entry| {
         let (leading, last) = heap.split_at(heap.len() - 2);
@@ -68,7 +68,7 @@ pub(super) fn draw(
     region: &Region,
     heading: &mut Heading,
     meter: &Meter,
-) -> Run<Canvas> {
+) -> Fallible<Canvas> {
     let (length, numbers) = (region.size(1), solver.program.given_numbers());
     if length > LONGEST_SIDE {
         let fault =
@@ -91,7 +91,7 @@ pub(super) fn draw(
     let picks_out =
         per == 1 || 3 * cells().filter(|cell| cell.tally.losses > 0).count() < cells().count();
     let colour = |cell: &Cell| match cell.tally {
-        Tally { heaps: 1.., losses, .. } if is_values && (losses == 0 || !picks_out) => {
+        OutcomeCounts { heaps: 1.., losses, .. } if is_values && (losses == 0 || !picks_out) => {
             Some(shade((ratio(&cell.largest, &largest) * f64::from(SHADES - 1)).round() as u32))
         }
         _ => palette.colour(&cell.tally),

@@ -19,12 +19,12 @@ pub(crate) use canvas::{Heading, shortened};
 use scatter::Scatter;
 use strip::Strip;
 
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::rules::Heap;
 use crate::solver::{Query, Region, Solver, Sought};
-use crate::stop::{Run, Stop, fault};
 use crate::{Evidence, Law, Pattern, Quantity};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, fault};
+use grundy_rules::typed::Heap;
 
 /// A longer range is drawn from a proved law where there is one.
 const LONG: u64 = 30_000_000;
@@ -36,23 +36,23 @@ const ENDLESS: u64 = 1 << 32;
 const SAMPLED: u64 = 48;
 
 /// A plot is worth this much work on a law, beyond what its table costs.
-const GLANCE: Ticks = 20 * MILLISECOND;
+const LAW_SEARCH: Ticks = 20 * MILLISECOND;
 
 /// A caller with a short time limit is in a hurry, so the first look for a law gets this part of it.
-const GLANCES_IN_A_LIMIT: u32 = 1000;
+const LAW_SEARCHES_IN_A_LIMIT: u32 = 1000;
 
 /// A shorter table is too little to show a conjecture, and is drawn too quickly to wait for one.
 const SHORT: i64 = 300;
 
 /// The entries of some heaps of one number, spread over the places of a figure.
-struct Feed<'a> {
+struct SpreadEntries<'a> {
     solver: &'a mut Solver,
     region: Region,
     is_sample: bool,
     meter: &'a Meter,
 }
 
-impl Feed<'_> {
+impl SpreadEntries<'_> {
     fn count(&self) -> Int {
         self.region.size(1)
     }
@@ -62,8 +62,8 @@ impl Feed<'_> {
     }
 
     /// Visits the entry of each heap that exists, with its place: one for each `per` heaps.
-    fn each(&mut self, per: &Int, visit: &mut dyn FnMut(usize, &Int)) -> Run<()> {
-        let Feed { solver, region, meter, .. } = self;
+    fn each(&mut self, per: &Int, visit: &mut dyn FnMut(usize, &Int)) -> Fallible<()> {
+        let SpreadEntries { solver, region, meter, .. } = self;
         if !self.is_sample {
             let per = per.saturating_u64();
             return solver.each_row(region, meter, |heap, entry| {
@@ -86,8 +86,14 @@ impl Feed<'_> {
     }
 
     /// The law, if this much work finds one. It may fail at heaps that the plot does not show.
-    fn law(&mut self, quantity: Quantity, sought: Sought, ticks: Ticks) -> Run<Option<Pattern>> {
-        let Feed { solver, region: Region { high, measure, player, .. }, meter, .. } = self;
+    fn law(
+        &mut self,
+        quantity: Quantity,
+        sought: Sought,
+        ticks: Ticks,
+    ) -> Fallible<Option<Pattern>> {
+        let SpreadEntries { solver, region: Region { high, measure, player, .. }, meter, .. } =
+            self;
         let limit = (sought == Sought::Conjecture || *high > LONG as i64).then(|| high.clone());
         let query = Query { measure: *measure, player: *player, limit, sought };
         let pattern = match meter.slice(ticks, || solver.find_law(&query, meter)) {
@@ -98,23 +104,24 @@ impl Feed<'_> {
             _ => None,
         };
         // A conjecture has no place on a plot that goes further than it was tested.
-        let reaches = |pattern: &Pattern| pattern.checked_to.as_ref().is_none_or(|to| to >= high);
+        let reaches =
+            |pattern: &Pattern| pattern.checked_to.as_ref().is_none_or(|to| to.0 >= *high);
         Ok(pattern.filter(|pattern| pattern.evidence.is_some() && reaches(pattern)))
     }
 }
 
 /// Where a table starts to repeat, for marking.
-struct Period {
+struct PeriodMark {
     from: Int,
     length: Int,
     is_proved: bool,
 }
 
-impl Period {
-    fn of(pattern: &Pattern) -> Option<Period> {
+impl PeriodMark {
+    fn of(pattern: &Pattern) -> Option<PeriodMark> {
         let Law::Periodic { period, preperiod, .. } = &pattern.law else { return None };
         let is_proved = pattern.evidence == Some(Evidence::Proved);
-        Some(Period { from: preperiod.clone(), length: period.clone(), is_proved })
+        Some(PeriodMark { from: preperiod.0.clone(), length: period.0.clone(), is_proved })
     }
 
     fn label(&self) -> String {
@@ -137,62 +144,68 @@ pub(crate) fn table(
     limit: Option<Duration>,
     heading: &mut Heading,
     meter: &Meter,
-) -> Run<Canvas> {
+) -> Fallible<Canvas> {
     if region.low > region.high {
         return fault(format!("the first heap, {}, is above the last", region.low.brief()));
     }
     if solver.program.given_numbers() > 1 {
         return heat_map::draw(solver, &region, heading, meter);
     }
-    let mut feed = Feed { solver, region, is_sample: false, meter };
-    let (count, started) = (feed.count(), meter.spent());
+    let mut spread = SpreadEntries { solver, region, is_sample: false, meter };
+    let (count, started) = (spread.count(), meter.spent());
     let is_long = count > LONG as i64;
-    let glance = limit.map_or(GLANCE, |limit| {
-        (limit / GLANCES_IN_A_LIMIT).as_nanos().min(GLANCE.into()) as Ticks
+    let law_search = limit.map_or(LAW_SEARCH, |limit| {
+        (limit / LAW_SEARCHES_IN_A_LIMIT).as_nanos().min(LAW_SEARCH.into()) as Ticks
     });
-    let mut pattern =
-        feed.law(quantity, Sought::Either, if is_long { 300 * GLANCE } else { glance })?;
+    let mut pattern = spread.law(
+        quantity,
+        Sought::Either,
+        if is_long { 300 * LAW_SEARCH } else { law_search },
+    )?;
     let proved = pattern.as_ref().filter(|pattern| pattern.evidence == Some(Evidence::Proved));
     match proved.map(|pattern| &pattern.law) {
-        Some(Law::Runs { runs, .. }) if runs::suit(runs, &feed.region) => {
-            return Ok(runs::draw(runs, (feed.solver, &feed.region), heading));
+        Some(Law::Runs { runs, .. }) if runs::suit(runs, &spread.region) => {
+            return Ok(runs::draw(runs, (spread.solver, &spread.region), heading));
         }
         Some(Law::Periodic { period, preperiod, saltus, .. }) if is_long => {
-            let repeats = preperiod.max(&feed.region.low) + (period * 4).max(preperiod.shr(1));
-            let end = repeats.max(&feed.region.low + 99);
-            feed.is_sample = !saltus.is_zero() || &end - &feed.region.low > LONG as i64;
-            if !feed.is_sample {
-                let last = std::mem::replace(&mut feed.region.high, end);
+            let [period, preperiod, saltus] = [period, preperiod, saltus].map(|number| &number.0);
+            let repeats = preperiod.max(&spread.region.low) + (period * 4).max(preperiod.shr(1));
+            let end = repeats.max(&spread.region.low + 99);
+            spread.is_sample = !saltus.is_zero() || &end - &spread.region.low > LONG as i64;
+            if !spread.is_sample {
+                let last = std::mem::replace(&mut spread.region.high, end);
                 heading.say(&format!("The start of the table up to {}.", axis::number(&last)));
             }
         }
-        law => feed.is_sample = count > if law.is_some() { LONG } else { ENDLESS } as i64,
+        law => spread.is_sample = count > if law.is_some() { LONG } else { ENDLESS } as i64,
     }
-    if feed.is_sample {
+    if spread.is_sample {
         heading.say(&format!("A sample: {SAMPLED} heaps in a row at evenly spaced places."));
     }
     let is_settled = proved.is_some() || count <= SHORT || is_long;
-    let mut period = pattern.as_ref().and_then(Period::of);
+    let mut period = pattern.as_ref().and_then(PeriodMark::of);
     let figure = match quantity {
-        Quantity::Values => Figure::Scatter(Scatter::new(&mut feed, heading.width)?),
-        Quantity::Outcomes => Figure::Strip(Strip::new(&mut feed, period.as_ref(), heading.width)?),
+        Quantity::Values => Figure::Scatter(Scatter::new(&mut spread, heading.width)?),
+        Quantity::Outcomes => {
+            Figure::Strip(Strip::new(&mut spread, period.as_ref(), heading.width)?)
+        }
     };
     if !is_settled {
         // The table has been paid for, and a long period may now be plain to see.
-        let ticks = 8 * glance + (meter.spent() - started) / 4;
-        pattern = feed.law(quantity, Sought::Either, ticks)?.or(pattern);
+        let ticks = 8 * law_search + (meter.spent() - started) / 4;
+        pattern = spread.law(quantity, Sought::Either, ticks)?.or(pattern);
         if pattern.is_none() {
-            pattern = feed.law(quantity, Sought::Conjecture, ticks)?;
+            pattern = spread.law(quantity, Sought::Conjecture, ticks)?;
         }
-        period = pattern.as_ref().and_then(Period::of);
+        period = pattern.as_ref().and_then(PeriodMark::of);
     }
     if let Some(Pattern { description, evidence, .. }) = &pattern {
         let label = if *evidence == Some(Evidence::Proved) { "proved" } else { "a conjecture" };
         heading.say(&format!("{} ({label}).", description.trim_end_matches('.')));
     }
     Ok(match figure {
-        Figure::Scatter(scatter) => scatter.draw(&feed, period.as_ref(), heading),
-        Figure::Strip(strip) => strip.draw(&feed, period.as_ref(), heading),
+        Figure::Scatter(scatter) => scatter.draw(&spread, period.as_ref(), heading),
+        Figure::Strip(strip) => strip.draw(&spread, period.as_ref(), heading),
     })
 }
 

@@ -5,19 +5,19 @@ use super::canvas::{BLUE, Canvas, GREY, Heading, VERMILION, text_width};
 use super::mover;
 use super::scatter::{height_for, value_axis, wide_area};
 use crate::Run;
-use crate::int::Int;
-use crate::methods::Measure;
 use crate::solver::{Region, Solver};
+use grundy_base::int::Int;
+use grundy_rules::task::Measure;
 
 /// More runs than this would be narrower than a pixel.
 const MOST: usize = 4000;
 
 /// The runs that reach into a region, each with its first heap there and the heap after its last.
 fn within<'a>(runs: &'a [Run], region: &'a Region) -> impl Iterator<Item = (Int, Int, &'a Int)> {
-    let ends = runs.iter().skip(1).map(|next| next.from.clone()).chain([&region.high + 1]);
+    let ends = runs.iter().skip(1).map(|next| next.from.0.clone()).chain([&region.high + 1]);
     runs.iter().zip(ends).filter_map(|(run, end)| {
-        let (from, end) = ((&run.from).max(&region.low).clone(), end.min(&region.high + 1));
-        Some((from, end, run.value.as_ref()?)).filter(|(from, end, _)| from < end)
+        let (from, end) = ((&run.from.0).max(&region.low).clone(), end.min(&region.high + 1));
+        Some((from, end, &run.value.as_ref()?.0)).filter(|(from, end, _)| from < end)
     })
 }
 

@@ -4,9 +4,9 @@ use super::axis::{Axis, number, ratio};
 use super::canvas::{
     Area, BLUE, Canvas, Colour, GREY, Heading, MARGIN, VERMILION, WHITE, text_width,
 };
-use super::{Feed, Period};
-use crate::int::Int;
-use crate::stop::Run;
+use super::{PeriodMark, SpreadEntries};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
 
 /// Up to this many heaps get a dot each. More are binned.
 const DOTS: i64 = 3000;
@@ -81,8 +81,8 @@ pub(super) fn height_for(largest: &Int, width: f64) -> f64 {
 }
 
 impl Scatter {
-    pub(super) fn new(feed: &mut Feed, width: f64) -> Run<Scatter> {
-        let (count, mut largest) = (feed.count(), Int::ZERO);
+    pub(super) fn new(spread: &mut SpreadEntries, width: f64) -> Fallible<Scatter> {
+        let (count, mut largest) = (spread.count(), Int::ZERO);
         let most = Int::from(((width - 100.0) / CELL) as i64);
         let per = if count <= DOTS { Int::ONE } else { count.div_ceil(&most) };
         let columns = count.div_ceil(&per).saturating_u64() as usize;
@@ -94,7 +94,7 @@ impl Scatter {
                 zeros: vec![false; columns],
             }),
         };
-        feed.each(&per, &mut |column, value| {
+        spread.each(&per, &mut |column, value| {
             if *value > largest {
                 largest = value.clone();
             }
@@ -108,19 +108,23 @@ impl Scatter {
 
     pub(super) fn draw(
         self,
-        feed: &Feed,
-        period: Option<&Period>,
+        spread: &SpreadEntries,
+        period: Option<&PeriodMark>,
         heading: &mut Heading,
     ) -> Canvas {
-        let (low, high, mut canvas) = (&feed.region.low, &feed.region.high, Canvas::default());
+        let (low, high, mut canvas) = (&spread.region.low, &spread.region.high, Canvas::default());
         let height = height_for(&self.largest, heading.width);
         let (upright, up) = value_axis(&self.largest, height);
         let (area, span) =
             (wide_area(heading, &upright, height), &self.per * Int::from(self.columns));
         let edge = |size: &Int| ratio(&(size - low).clamp(Int::ZERO, span.clone()), &span);
         let across = |size: &Int| edge(size) + ratio(&Int::ONE, &span) / 2.0;
-        let level =
-            Axis::linear(&format!("heap {}", feed.name()), (low, high), area.width / 75.0, across);
+        let level = Axis::linear(
+            &format!("heap {}", spread.name()),
+            (low, high),
+            area.width / 75.0,
+            across,
+        );
         if let Some(period) = period {
             mark_period(&mut canvas, area, period, edge);
         }
@@ -183,7 +187,7 @@ impl Scatter {
 }
 
 /// `edge` is where a heap's column starts.
-fn mark_period(canvas: &mut Canvas, area: Area, period: &Period, edge: impl Fn(&Int) -> f64) {
+fn mark_period(canvas: &mut Canvas, area: Area, period: &PeriodMark, edge: impl Fn(&Int) -> f64) {
     let start = |round: i64| area.x(edge(&(&period.from + &period.length * round)));
     let bands = [
         (area.left, start(0), PREPERIOD, format!("preperiod {}", number(&period.from))),

@@ -2,22 +2,22 @@
 
 use super::axis::{Axis, number, round_step};
 use super::canvas::{Area, Canvas, Colour, Heading, INK, MARGIN, PALE, VERMILION, WHITE};
-use super::{Feed, Period, mover};
-use crate::int::Int;
+use super::{PeriodMark, SpreadEntries, mover};
 use crate::solver::DRAWN;
-use crate::stop::Run;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
 
 const DRAW: Colour = Colour(0x24415f);
 
 /// The outcomes of the heaps that share a cell.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+pub(super) struct OutcomeCounts {
     pub(super) heaps: u64,
     pub(super) losses: u64,
     draws: u64,
 }
 
-impl Tally {
+impl OutcomeCounts {
     pub(super) fn add(&mut self, entry: &Int) {
         self.heaps += 1;
         self.losses += u64::from(entry.is_zero());
@@ -39,9 +39,9 @@ pub(super) struct Palette {
 }
 
 impl Palette {
-    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a Tally> + Clone) -> Palette {
+    pub(super) fn new<'a>(cells: impl Iterator<Item = &'a OutcomeCounts> + Clone) -> Palette {
         Palette {
-            densest: cells.clone().map(Tally::share).fold(0.0, f64::max),
+            densest: cells.clone().map(OutcomeCounts::share).fold(0.0, f64::max),
             is_mixed: cells.clone().any(|cell| cell.losses > 0 && cell.losses < cell.heaps),
             is_sparse: 20 * cells.clone().filter(|cell| cell.losses > 0).count()
                 < cells.clone().count(),
@@ -54,11 +54,11 @@ impl Palette {
         WHITE.towards(VERMILION, 0.4 + 0.15 * step)
     }
 
-    pub(super) fn colour(&self, cell: &Tally) -> Option<Colour> {
+    pub(super) fn colour(&self, cell: &OutcomeCounts) -> Option<Colour> {
         match cell {
-            Tally { heaps: 0, .. } => None,
-            Tally { losses: 1.., .. } if self.is_sparse => Some(VERMILION),
-            Tally { losses: 1.., .. } => {
+            OutcomeCounts { heaps: 0, .. } => None,
+            OutcomeCounts { losses: 1.., .. } if self.is_sparse => Some(VERMILION),
+            OutcomeCounts { losses: 1.., .. } => {
                 Some(Palette::shade((cell.share() / self.densest * 4.0).round()))
             }
             _ if 2 * cell.draws > cell.heaps => Some(DRAW),
@@ -88,20 +88,24 @@ impl Palette {
 }
 
 pub(super) struct Strip {
-    cells: Vec<Tally>,
+    cells: Vec<OutcomeCounts>,
     /// Heaps to each cell.
     per: Int,
     columns: usize,
 }
 
 impl Strip {
-    pub(super) fn new(feed: &mut Feed, period: Option<&Period>, width: f64) -> Run<Strip> {
+    pub(super) fn new(
+        spread: &mut SpreadEntries,
+        period: Option<&PeriodMark>,
+        width: f64,
+    ) -> Fallible<Strip> {
         let widest = if width < 600.0 { 50 } else { 200 };
-        let most = Int::from(if feed.is_sample { 500 } else { widest * 80 });
-        let per = round_step(&feed.count().div_ceil(&most));
-        let count = feed.count().div_ceil(&per).saturating_u64() as usize;
-        let mut cells = vec![Tally::default(); count];
-        feed.each(&per, &mut |cell, entry| cells[cell].add(entry))?;
+        let most = Int::from(if spread.is_sample { 500 } else { widest * 80 });
+        let per = round_step(&spread.count().div_ceil(&most));
+        let count = spread.count().div_ceil(&per).saturating_u64() as usize;
+        let mut cells = vec![OutcomeCounts::default(); count];
+        spread.each(&per, &mut |cell, entry| cells[cell].add(entry))?;
         let wanted = ((count as f64 * 2.5).sqrt().max(width / 45.0) as usize).min(widest);
         let length = period.and_then(|period| period.length.to_usize());
         let columns = match length.filter(|&length| per == 1 && length > 1 && length <= widest) {
@@ -113,16 +117,16 @@ impl Strip {
 
     pub(super) fn draw(
         self,
-        feed: &Feed,
-        period: Option<&Period>,
+        spread: &SpreadEntries,
+        period: Option<&PeriodMark>,
         heading: &mut Heading,
     ) -> Canvas {
         let (Strip { cells, per, columns }, mut canvas) = (self, Canvas::default());
-        let (rows, low) = (cells.len().div_ceil(columns), &feed.region.low);
+        let (rows, low) = (cells.len().div_ceil(columns), &spread.region.low);
         let is_far = number(&(low + &per * Int::from(columns))).chars().count() > 11;
         let start =
             |row: usize| &per * Int::from(row * columns) + if is_far { &Int::ZERO } else { low };
-        let name = feed.name();
+        let name = spread.name();
         let title =
             if is_far { format!("{name}, from {}", number(low)) } else { format!("heap {name}") };
         let mut upright = Axis { title, ticks: vec![] };
@@ -162,7 +166,7 @@ impl Strip {
                 canvas.centred((x + size / 2.0, y + size / 2.0 + 4.0), &label, ink);
             }
         }
-        palette.key(&mut canvas, &mover(feed.solver, &feed.region));
+        palette.key(&mut canvas, &mover(spread.solver, &spread.region));
         if let Some(period) = period.filter(|period| per == 1 && period.from >= *low) {
             let first = (&period.from - low).saturating_u64().min(cells.len() as u64) as usize;
             let length = period.length.saturating_u64().min(cells.len() as u64) as usize;

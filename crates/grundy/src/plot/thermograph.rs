@@ -3,9 +3,9 @@
 use super::axis::Axis;
 use super::canvas::{Area, BLUE, Canvas, Heading, INK, VERMILION, shortened};
 use super::scatter::wide_area;
-use crate::int::Int;
-use crate::rules::{Bag, Program};
-use crate::{Dyadic, Thermograph};
+use grundy_base::int::Int;
+use grundy_rules::typed::{Bag, Program};
+use grundy_theory::partisan::{Dyadic, Thermograph};
 
 /// Multiples of a power of two from `low` to `high`, about `most` of them.
 fn ticks(
@@ -66,7 +66,7 @@ pub(crate) fn draw(
     canvas.key(&[INK], "mast");
     canvas.axes(area, &level, &upright);
 
-    let part = |(heap, copies): &(crate::rules::Heap, Int)| match *copies == 1 {
+    let part = |(heap, copies): &(grundy_rules::typed::Heap, Int)| match *copies == 1 {
         true => program.show(heap),
         false => format!("{} of {}", copies.brief(), program.show(heap)),
     };

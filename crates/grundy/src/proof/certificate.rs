@@ -5,15 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::induction::{Induction, Theorem};
 use super::windows::Windows;
 use super::{Formula, Labelling};
-use crate::budget::Meter;
-use crate::int::Int;
 use crate::methods::runs::Runs;
-use crate::methods::{Finding, Measure, Method, Task, families, octal};
-use crate::rules::Player;
-use crate::stop::{Run, decline};
-use crate::stored::Decimal;
-use crate::theory::automata::{Algebra, Numeration};
-use crate::theory::periods::Sequence;
+use crate::methods::{Finding, Method, families, octal};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_base::stored::Decimal;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Player;
+use grundy_theory::automata::{Algebra, Numeration};
+use grundy_theory::periods::Sequence;
 
 const MAX_RANK: usize = 16;
 
@@ -54,7 +55,7 @@ impl StoredLaw {
         }
     }
 
-    fn read(&self, task: &Task, meter: &Meter) -> Run<Labelling> {
+    fn read(&self, task: &Task, meter: &Meter) -> Fallible<Labelling> {
         match self {
             StoredLaw::Sequence(sequence) if sequence.end().is_some() => {
                 decline("its sequence does not cover all heaps")
@@ -105,7 +106,7 @@ impl Proof {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Finding> {
+    ) -> Fallible<Finding> {
         let at = |heap: &[Int]| task.form.program.at_heap(heap);
         let found = match self {
             Proof::Runs { ends } => {
@@ -147,11 +148,12 @@ impl Proof {
                 let rank = rank
                     .iter()
                     .map(|text| Formula::parse(text, &task.form.program, meter))
-                    .collect::<Run<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 let rank = binary.rank(rank, meter)?.or_else(|heap| {
                     decline(format!("a move does not lower its rank, {}", at(&heap)))
                 })?;
-                let laws = laws.iter().map(|law| law.read(task, meter)).collect::<Run<Vec<_>>>()?;
+                let laws =
+                    laws.iter().map(|law| law.read(task, meter)).collect::<Fallible<Vec<_>>>()?;
                 let numeration =
                     laws.first().map(Labelling::numeration).filter(|&it| it != binary.numeration());
                 let game = numeration

@@ -11,14 +11,14 @@
 
 use super::logic::{Logic, listed};
 use super::{Formula, Labelling, Labels, Law, VALUE};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::{apply, at_most, substitute};
-use crate::lower::{Interval, Part, Rule, Scope, Stage};
-use crate::methods::{Measure, Task};
-use crate::rules::{Bag, Clause, Expr, Op, Player};
-use crate::stop::{Run, decline};
-use crate::theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{apply, at_most, substitute};
+use grundy_rules::lower::{Interval, Part, Rule, Scope, Stage};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Bag, Clause, Expr, Op, Player};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
 pub(crate) const MAX_NUMBERS: usize = 6;
 /// Each value of an automaton costs a pass over the moves.
@@ -81,7 +81,7 @@ impl Rank {
 }
 
 impl Induction {
-    pub(crate) fn accepts(task: &Task) -> Run<()> {
+    pub(crate) fn accepts(task: &Task) -> Fallible<()> {
         let form = &task.form;
         if form.program.is_list || form.rules.iter().any(|rule| rule.parts().is_none()) {
             return decline("a move leaves a list whose length is not fixed");
@@ -95,7 +95,7 @@ impl Induction {
         Ok(())
     }
 
-    pub(crate) fn new(task: &Task, numeration: Numeration, meter: &Meter) -> Run<Induction> {
+    pub(crate) fn new(task: &Task, numeration: Numeration, meter: &Meter) -> Fallible<Induction> {
         Induction::accepts(task)?;
         let (form, algebra) = (&task.form, Algebra { numeration, meter });
         let exists = Logic::new(algebra, form.all_heaps(meter), form.library.slots)
@@ -131,7 +131,7 @@ impl Induction {
         track < self.task.form.arity()
     }
 
-    fn add_rule(&mut self, rule: &Rule, mut logic: Logic) -> Run<()> {
+    fn add_rule(&mut self, rule: &Rule, mut logic: Logic) -> Fallible<()> {
         let mut sets = vec![self.open.clone()];
         for stage in &rule.stages {
             let mut inside = logic.scope.clone();
@@ -185,7 +185,11 @@ impl Induction {
     }
 
     /// The conditions under which a part is absent, or is there an odd or an even number of times.
-    fn cases(&self, part: &Part, logic: &mut Logic) -> Run<Vec<(Vec<Automaton>, Option<Left>)>> {
+    fn cases(
+        &self,
+        part: &Part,
+        logic: &mut Logic,
+    ) -> Fallible<Vec<(Vec<Automaton>, Option<Left>)>> {
         let (algebra, mut sets, mut numbers) = (logic.algebra, vec![], vec![]);
         for number in &part.numbers {
             let unchanged = (0..self.task.form.arity()).find(|&slot| *number == Expr::var(slot));
@@ -220,7 +224,7 @@ impl Induction {
         self.moves.iter().filter(move |moves| moves.player.is_none_or(|owner| owner == player))
     }
 
-    fn witness(&self, set: &Automaton, meter: &Meter) -> Run<Option<Witness>> {
+    fn witness(&self, set: &Automaton, meter: &Meter) -> Fallible<Option<Witness>> {
         if set.is_empty() {
             return Ok(None);
         }
@@ -230,7 +234,11 @@ impl Induction {
 
     /// Accepts a rank if it is a tuple of natural numbers at every heap that has a move, and every
     /// heap that a move leaves has a lexicographically smaller one.
-    pub(crate) fn rank(&self, rank: Vec<Formula>, meter: &Meter) -> Run<Result<Rank, Witness>> {
+    pub(crate) fn rank(
+        &self,
+        rank: Vec<Formula>,
+        meter: &Meter,
+    ) -> Fallible<Result<Rank, Witness>> {
         let (algebra, arity) = (self.algebra(meter), self.task.form.arity());
         let after = rank.iter().map(|formula| formula.slots).fold(arity, usize::max);
         let mut falls = Expr::int(0);
@@ -272,7 +280,7 @@ impl Induction {
         labels: &Labels,
         label: Option<&Int>,
         meter: &Meter,
-    ) -> Run<Vec<Automaton>> {
+    ) -> Fallible<Vec<Automaton>> {
         let (algebra, mut sets) = (self.algebra(meter), vec![moves.relation.clone()]);
         let counting: Vec<&Left> = moves.left.iter().filter(|part| part.counts).collect();
         let on = |automaton: &Automaton, part: &Left, value: Track| {
@@ -323,7 +331,7 @@ impl Induction {
         never: &Automaton,
         mut always: Automaton,
         meter: &Meter,
-    ) -> Run<Option<Witness>> {
+    ) -> Fallible<Option<Witness>> {
         let algebra = self.algebra(meter);
         for moves in self.moves_of(player) {
             let kept = |track| self.is_heap(track) || (track == REACHED && label.is_none());
@@ -341,7 +349,7 @@ impl Induction {
         player: Player,
         labels: &[Labels],
         meter: &Meter,
-    ) -> Run<Option<Witness>> {
+    ) -> Fallible<Option<Witness>> {
         let (algebra, own) = (self.algebra(meter), &labels[player as usize]);
         let (loses, wins) = (own.having(&Int::ZERO, algebra)?, own.having(&Int::ONE, algebra)?);
         // The heaps that are decided without a move, and those among them that are won.
@@ -371,7 +379,7 @@ impl Induction {
         )
     }
 
-    fn check_values(&self, labels: &Labels, meter: &Meter) -> Run<Option<Witness>> {
+    fn check_values(&self, labels: &Labels, meter: &Meter) -> Fallible<Option<Witness>> {
         let algebra = self.algebra(meter);
         match labels {
             Labels::Outputs(outputs) => {
@@ -413,7 +421,7 @@ impl Induction {
         labellings: Vec<Labelling>,
         rank: &Rank,
         meter: &Meter,
-    ) -> Run<Result<Theorem, Witness>> {
+    ) -> Fallible<Result<Theorem, Witness>> {
         let (algebra, form) = (self.algebra(meter), &self.task.form);
         let is_sequence = |labelling: &Labelling| matches!(labelling, Labelling::Sequence(_));
         if labellings.len() != form.players().len()
@@ -424,7 +432,7 @@ impl Induction {
         let labels = labellings
             .iter()
             .map(|labelling| labelling.labels(&self.task, algebra))
-            .collect::<Run<Vec<_>>>()?;
+            .collect::<Fallible<Vec<_>>>()?;
         for (labelling, labels) in labellings.iter().zip(&labels) {
             let Labels::Graph(graph) = labels else { continue };
             // Every heap needs a label that is a natural number, and a sequence has no others.
@@ -471,8 +479,8 @@ impl Theorem {
         (heap, player): (&[Int], Player),
         label: &Int,
         meter: &Meter,
-        found: &mut dyn FnMut(Bag) -> Run<bool>,
-    ) -> Run<()> {
+        found: &mut dyn FnMut(Bag) -> Fallible<bool>,
+    ) -> Fallible<()> {
         let (game, algebra) = (&self.game, self.game.algebra(meter));
         let fixed: Vec<(Track, Int)> = heap.iter().cloned().enumerate().collect();
         let labels = &self.labels[game.task.form.opponent(player) as usize];
@@ -513,7 +521,7 @@ impl Theorem {
         low: &Int,
         high: &Int,
         meter: &Meter,
-    ) -> Run<Option<Vec<Class>>> {
+    ) -> Fallible<Option<Vec<Class>>> {
         let (algebra, labels) = (self.game.algebra(meter), &self.labels[player as usize]);
         let (tracks, mut inside): (Vec<Track>, _) =
             ((0..self.game.task.form.arity()).collect(), self.game.exists.clone());

@@ -3,15 +3,18 @@
 use std::cell::RefCell;
 
 use super::logic::Logic;
-use crate::budget::{Budget, Meter};
-use crate::int::Int;
-use crate::lower::{Form, Scope, inline};
-use crate::methods::{Measure, Task};
-use crate::rules::{Checker, Expr, Frame, Library, Machine, Player, Program, Value, with_stack};
-use crate::stop::{Run, decline};
-use crate::syntax::{MAX_NESTING, Source, parse_argument};
-use crate::theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
-use crate::theory::periods::{MISSING, Sequence};
+use grundy_base::budget::{Budget, Meter};
+use grundy_base::int::Int;
+use grundy_base::source::Source;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Form, Scope, inline};
+use grundy_rules::syntax::{MAX_NESTING, parse_argument};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{
+    Checker, Expr, Frame, Library, Machine, Player, Program, Value, with_stack,
+};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
+use grundy_theory::periods::{MISSING, Sequence};
 
 /// The track of a label. A heap's numbers are on the tracks from 0 on.
 pub(crate) const VALUE: Track = 1 << 30;
@@ -25,7 +28,7 @@ pub(crate) struct Formula {
 }
 
 impl Formula {
-    pub(crate) fn parse(text: &str, program: &Program, meter: &Meter) -> Run<Formula> {
+    pub(crate) fn parse(text: &str, program: &Program, meter: &Meter) -> Fallible<Formula> {
         let mut checker = Checker::default();
         program.numbers.iter().for_each(|number| _ = checker.variable(&number.name));
         let (expr, slots) = with_stack(MAX_NESTING, || {
@@ -65,7 +68,7 @@ impl Labelling {
         }
     }
 
-    pub(crate) fn labels(&self, task: &Task, algebra: Algebra) -> Run<Labels> {
+    pub(crate) fn labels(&self, task: &Task, algebra: Algebra) -> Fallible<Labels> {
         match self {
             Labelling::Automaton(automaton) if automaton.numeration() == algebra.numeration => {
                 Ok(Labels::Outputs(automaton.clone()))
@@ -86,7 +89,7 @@ impl Labelling {
     }
 }
 
-fn graph(sequence: &Sequence, algebra: Algebra) -> Run<Automaton> {
+fn graph(sequence: &Sequence, algebra: Algebra) -> Fallible<Automaton> {
     const HELPERS: [Track; 3] = [1, 2, 3];
     if sequence.wrap().is_some() {
         return decline("the period is too long for an automaton");
@@ -116,7 +119,7 @@ fn graph(sequence: &Sequence, algebra: Algebra) -> Run<Automaton> {
 
 impl Labels {
     /// The heaps with this label.
-    pub(crate) fn having(&self, label: &Int, algebra: Algebra) -> Run<Automaton> {
+    pub(crate) fn having(&self, label: &Int, algebra: Algebra) -> Fallible<Automaton> {
         match self {
             Labels::Outputs(outputs) => {
                 algebra.select(outputs, |output| *label == i64::from(output))

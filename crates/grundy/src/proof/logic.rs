@@ -4,13 +4,13 @@
 //! and a set that defines it; the comparison that holds the term then binds that track. Every
 //! translation is exact inside the box of its scope, and means nothing outside.
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::{Linear, apply, normalise};
-use crate::lower::{Interval, Scope};
-use crate::rules::{Expr, Frame, Library, ListOp, Machine, Node, Op, Slot};
-use crate::stop::{Run, Stop, decline};
-use crate::theory::automata::{Affine, Algebra, Automaton, Track};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::lower::algebra::{Linear, apply, normalise};
+use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::typed::{Expr, Frame, Library, ListOp, Machine, Node, Op, Slot};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Track};
 
 /// An operand with this many values or fewer may be split into cases.
 const FEW_VALUES: i64 = 256;
@@ -19,7 +19,7 @@ const MAX_LISTED: usize = 1 << 14;
 /// Translates what only the caller knows, such as a question about the game, to a set that
 /// defines the given sum.
 pub(crate) type Extension<'a, 'm> =
-    dyn Fn(&mut Logic<'a, 'm>, &Expr, &Affine) -> Run<Automaton> + 'a;
+    dyn Fn(&mut Logic<'a, 'm>, &Expr, &Affine) -> Fallible<Automaton> + 'a;
 
 #[derive(Clone)]
 pub(crate) struct Logic<'a, 'm> {
@@ -34,12 +34,12 @@ pub(crate) struct Logic<'a, 'm> {
     pub(crate) extension: Option<&'a Extension<'a, 'm>>,
 }
 
-fn not_linear<T>() -> Run<T> {
+fn not_linear<T>() -> Fallible<T> {
     decline("the rules are not linear")
 }
 
 /// The value of an expression without variables.
-fn evaluate(expr: &Expr, slots: usize, meter: &Meter) -> Run<Int> {
+fn evaluate(expr: &Expr, slots: usize, meter: &Meter) -> Fallible<Int> {
     let library = Library { slots, ..Library::default() };
     match Machine::new(&library, &mut Frame::new(&library, vec![]), meter).int(expr) {
         Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Unreachable(_)) => {
@@ -78,8 +78,8 @@ impl<'a, 'm> Logic<'a, 'm> {
     /// Runs `build`, and binds the tracks that it brings in.
     pub(crate) fn closed(
         &mut self,
-        build: impl FnOnce(&mut Self) -> Run<Automaton>,
-    ) -> Run<Automaton> {
+        build: impl FnOnce(&mut Self) -> Fallible<Automaton>,
+    ) -> Fallible<Automaton> {
         let (first, outer) = (self.fresh, std::mem::take(&mut self.definitions));
         let set = build(self)?;
         let mut sets = std::mem::replace(&mut self.definitions, outer);
@@ -89,7 +89,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Where `expr` is equal to `sum`.
-    pub(crate) fn equal(&mut self, expr: &Expr, sum: &Affine) -> Run<Automaton> {
+    pub(crate) fn equal(&mut self, expr: &Expr, sum: &Affine) -> Fallible<Automaton> {
         self.closed(|logic| {
             let term = logic.term(expr)?;
             logic.algebra.zero(&term.minus(sum))
@@ -97,7 +97,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// A track that is equal to a sum. Where the sum is negative, the definitions have no solution.
-    pub(crate) fn on_track(&mut self, sum: Affine) -> Run<Track> {
+    pub(crate) fn on_track(&mut self, sum: Affine) -> Fallible<Track> {
         if let Some(track) = sum.as_track() {
             return Ok(track);
         }
@@ -107,7 +107,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Where `sum` is one of some numbers.
-    pub(crate) fn among(&mut self, sum: Affine, numbers: &[Int]) -> Run<Automaton> {
+    pub(crate) fn among(&mut self, sum: Affine, numbers: &[Int]) -> Fallible<Automaton> {
         let least = numbers.iter().fold(Int::ZERO, |least, number| least.min(number.clone()));
         let tuples: Vec<Vec<Int>> = numbers.iter().map(|number| vec![number - &least]).collect();
         self.closed(|logic| {
@@ -117,7 +117,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Where `expr` is not 0.
-    pub(crate) fn condition(&mut self, expr: &Expr) -> Run<Automaton> {
+    pub(crate) fn condition(&mut self, expr: &Expr) -> Fallible<Automaton> {
         let algebra = self.algebra;
         match &expr.node {
             Node::Op(Op::And, both) => {
@@ -140,7 +140,7 @@ impl<'a, 'm> Logic<'a, 'm> {
         }
     }
 
-    fn comparison(&mut self, op: Op, a: &Expr, b: &Expr) -> Run<Automaton> {
+    fn comparison(&mut self, op: Op, a: &Expr, b: &Expr) -> Fallible<Automaton> {
         let (algebra, margin) = (self.algebra, Linear::difference(b, a));
         let holds = |margin: Int| {
             if op == Op::Eq { margin.is_zero() } else { margin >= i64::from(op == Op::Lt) }
@@ -163,7 +163,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// An automaton whose output is the term's value, or at least `enough` if the value is.
-    fn counter(&mut self, term: &Expr, enough: Option<Int>) -> Run<Option<Automaton>> {
+    fn counter(&mut self, term: &Expr, enough: Option<Int>) -> Fallible<Option<Automaton>> {
         let small = |number: &Int| {
             number.to_i64().filter(|number| (1..=FEW_VALUES).contains(number)).map(|it| it as u32)
         };
@@ -203,11 +203,11 @@ impl<'a, 'm> Logic<'a, 'm> {
         }))
     }
 
-    pub(crate) fn term(&mut self, expr: &Expr) -> Run<Affine> {
+    pub(crate) fn term(&mut self, expr: &Expr) -> Fallible<Affine> {
         self.sum(&Linear::of(expr))
     }
 
-    fn sum(&mut self, linear: &Linear) -> Run<Affine> {
+    fn sum(&mut self, linear: &Linear) -> Fallible<Affine> {
         let mut sum = Affine::constant(linear.constant.clone());
         for (term, factor) in &linear.terms {
             let asks = || term.any(&mut |expr| matches!(expr.node, Node::Ask(..)));
@@ -242,7 +242,7 @@ impl<'a, 'm> Logic<'a, 'm> {
         yes: &Expr,
         no: &Expr,
         value: &Affine,
-    ) -> Run<Automaton> {
+    ) -> Fallible<Automaton> {
         let (algebra, holds) = (self.algebra, self.condition(condition)?);
         algebra.or(
             &algebra.and(&holds, &self.equal(yes, value)?)?,
@@ -251,7 +251,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Where a term that is not a sum has the value `value`.
-    fn define(&mut self, term: &Expr, value: &Affine) -> Run<Automaton> {
+    fn define(&mut self, term: &Expr, value: &Affine) -> Fallible<Automaton> {
         let algebra = self.algebra;
         algebra.meter.tick(500)?;
         let at_most = |a: &Expr, b: &Expr| Expr::op(Op::Le, [a.clone(), b.clone()]);
@@ -320,7 +320,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Where `value` is the output of an automaton.
-    pub(crate) fn output(&mut self, automaton: &Automaton, value: &Affine) -> Run<Automaton> {
+    pub(crate) fn output(&mut self, automaton: &Automaton, value: &Affine) -> Fallible<Automaton> {
         let (algebra, mut outputs) = (self.algebra, automaton.outputs().to_vec());
         outputs.sort_unstable();
         outputs.dedup();
@@ -332,7 +332,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// Tries each value of the operand that has the fewest.
-    fn by_cases(&mut self, term: &Expr, value: &Affine) -> Run<Automaton> {
+    fn by_cases(&mut self, term: &Expr, value: &Affine) -> Fallible<Automaton> {
         let algebra = self.algebra;
         let operands = term.children().filter(|child| {
             matches!(child.node, Node::Var(_) | Node::Op(..) | Node::If(_) | Node::Ask(..))
@@ -358,7 +358,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// A negative number is the complement of a natural one, so each pair of signs is one case.
-    fn bitwise(&mut self, op: Op, operands: &[Expr], value: &Affine) -> Run<Automaton> {
+    fn bitwise(&mut self, op: Op, operands: &[Expr], value: &Affine) -> Fallible<Automaton> {
         let algebra = self.algebra;
         let bit = |a: bool, b: bool| op.on_words(a.into(), b.into()) == Some(1);
         let signs = |operand: &Expr| {
@@ -387,7 +387,7 @@ impl<'a, 'm> Logic<'a, 'm> {
     }
 
     /// The value is before the range or meets the condition, and its successor does neither.
-    fn last(&mut self, slot: Slot, parts: &[Expr], value: &Affine) -> Run<Automaton> {
+    fn last(&mut self, slot: Slot, parts: &[Expr], value: &Affine) -> Fallible<Automaton> {
         let algebra = self.algebra;
         let (low, high) = (self.term(&parts[0])?, self.term(&parts[1])?);
         let span = self.scope.enclose(&parts[0]).hull(&self.scope.enclose(&parts[1]));

@@ -7,18 +7,20 @@
 
 use std::sync::Arc;
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::{Linear, minus, sides};
-use crate::lower::{Form, Interval, Leaves, Part, Rule, Stage, Walker, unroll};
-use crate::methods::{Measure, Task};
-use crate::rules::{Expr, Heap, Op, Player};
-use crate::shape::{Stretch, axes_from, closed_box, greatest, least, residue_modulus, stretch};
-use crate::stop::{Run, decline};
-use crate::table::Grid;
-use crate::theory::last_true_by_digits;
-use crate::theory::mex::mex;
-use crate::theory::periods::{MISSING, Sequence, Steady};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{Linear, minus, sides};
+use grundy_rules::lower::{Form, Interval, Leaves, Part, Rule, Stage, Walker, unroll};
+use grundy_rules::shape::{
+    Stretch, axes_from, closed_box, greatest, least, residue_modulus, stretch,
+};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Expr, Heap, Op, Player};
+use grundy_theory::grid::Grid;
+use grundy_theory::last_true_by_digits;
+use grundy_theory::mex::mex;
+use grundy_theory::periods::{MISSING, Sequence, Steady};
 
 const MAX_RULES: usize = 1024;
 const MAX_ROW: usize = 1 << 14;
@@ -66,7 +68,7 @@ impl Windows {
         axis: usize,
         extents: Vec<usize>,
         meter: &Meter,
-    ) -> Run<Windows> {
+    ) -> Fallible<Windows> {
         let form: &Arc<Form> = &task.form;
         if form.program.is_list || task.shape.splits {
             return decline(
@@ -174,7 +176,7 @@ impl Windows {
         lane: usize,
         size: &Int,
         meter: &Meter,
-    ) -> Run<Option<u32>> {
+    ) -> Fallible<Option<u32>> {
         let (form, players) = (self.task.form.clone(), self.task.form.players());
         let (player, opponent) =
             (players[lane % players.len()], form.opponent(players[lane % players.len()]));
@@ -200,7 +202,7 @@ impl Windows {
                 continue;
             };
             if guards.iter().try_fold(true, |holds, guard| {
-                Run::Ok(holds && !self.walker.evaluate(guard, &heap, meter)?.is_zero())
+                Fallible::Ok(holds && !self.walker.evaluate(guard, &heap, meter)?.is_zero())
             })? {
                 let (low, high) = ((size - most).max(Int::ZERO), size - least);
                 let terms = lanes[opponent as usize].progressions(&low, &high);
@@ -235,7 +237,7 @@ impl Windows {
         lanes: &[Sequence],
         size: &Int,
         meter: &Meter,
-    ) -> Run<(Option<Int>, Int)> {
+    ) -> Fallible<(Option<Int>, Int)> {
         let (mut end, mut period) = (None::<Int>, Int::ONE);
         let mut cut = |at: Option<Int>| end = [end.take(), at].into_iter().flatten().min();
         let own = (&Int::ZERO, &Int::ZERO, false);
@@ -294,7 +296,7 @@ impl Windows {
         lanes: &[Sequence],
         from: &Int,
         meter: &Meter,
-    ) -> Run<Option<Int>> {
+    ) -> Fallible<Option<Int>> {
         let is_like_first = |lane: &Sequence| {
             lane.wrap() == lanes[0].wrap() && lane.end() == lanes[0].end() && !lane.has_saltus()
         };

@@ -6,14 +6,15 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Solver;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::methods::{Measure, Share};
+use crate::methods::Share;
 use crate::planner::Scope;
-use crate::rules::{Heap, Player};
-use crate::stop::{Fault, Run};
-use crate::table::{Table, Tally};
-use crate::theory::periods::Progression;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Heap, Player};
+use grundy_tables::table::{Table, Tally};
+use grundy_theory::periods::Progression;
 
 /// Cells that are counted between looks at the budget.
 const TALLIED_AT_ONCE: usize = 1 << 20;
@@ -57,7 +58,7 @@ impl Region {
 
 impl Solver {
     /// Works towards knowing all of a region at once; false if that is not to be had.
-    pub(super) fn survey(&mut self, region: &Region, meter: &Meter) -> Run<bool> {
+    pub(super) fn survey(&mut self, region: &Region, meter: &Meter) -> Fallible<bool> {
         let numbers = self.program.given_numbers();
         let mut corner: Heap = smallvec::smallvec![region.high.clone(); numbers];
         self.complete(&mut corner, meter)?;
@@ -82,7 +83,7 @@ impl Solver {
         params: BTreeMap<String, String>,
         path: &Path,
         meter: &Meter,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let splits = self.planner.as_ref().is_some_and(|planner| planner.shape.splits);
         let measure = if splits && self.has_values() { Measure::Grundy } else { measure };
         let game = json!({
@@ -102,7 +103,7 @@ impl Solver {
         table.1.resume(path, game, meter)
     }
 
-    pub(crate) fn save(&mut self) -> Run<()> {
+    pub(crate) fn save(&mut self) -> Fallible<()> {
         self.tables().try_for_each(|(_, table)| table.save())
     }
 
@@ -117,8 +118,8 @@ impl Solver {
         &mut self,
         region: &Region,
         meter: &Meter,
-        visit: &mut dyn FnMut(Group) -> Run<()>,
-    ) -> Run<()> {
+        visit: &mut dyn FnMut(Group) -> Fallible<()>,
+    ) -> Fallible<()> {
         if region.low > region.high {
             return Ok(());
         }
@@ -229,7 +230,7 @@ fn table_groups(
     numbers: usize,
     player: Player,
     meter: &Meter,
-) -> Run<Vec<Group>> {
+) -> Fallible<Vec<Group>> {
     let (grid, mut tally) = (table.grid(), vec![]);
     let (length, stride) =
         ((&region.high - &region.low + 1).saturating_u64() as usize, grid.strides()[numbers - 1]);

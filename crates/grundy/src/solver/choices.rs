@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::counting::frequency;
 use super::ways::Way;
 use super::{Region, Solver, bag_of};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::{Heap, List, Player, Value};
-use crate::stop::Run;
-use crate::theory::partisan::Close;
-use crate::theory::walsh::zero_sums;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Heap, List, Player, Value};
+use grundy_theory::partisan::Close;
+use grundy_theory::walsh::zero_sums;
 
 /// How many heaps are chosen, and the modulus of the count.
 type Count<'a> = (&'a Int, Option<&'a Int>);
@@ -29,14 +29,19 @@ fn in_misere(
     [zeros, ones]: [Int; 2],
     (length, modulus): Count,
     meter: &Meter,
-) -> Run<Int> {
+) -> Fallible<Int> {
     let all = zero_sums(vec![&zeros + &ones], length, modulus, meter)?;
     Ok(normal + all - zero_sums(vec![zeros, ones], length, modulus, meter)? * 2)
 }
 
 impl Solver {
     /// The answer to `count_losing`, under any way of playing.
-    pub(crate) fn count_choices(&mut self, sizes: &List, count: Count, meter: &Meter) -> Run<Int> {
+    pub(crate) fn count_choices(
+        &mut self,
+        sizes: &List,
+        count: Count,
+        meter: &Meter,
+    ) -> Fallible<Int> {
         let (length, modulus) = count;
         let is_usual = *length < 2 || modulus.is_some_and(|modulus| !modulus.is_positive());
         let total = if is_usual {
@@ -62,7 +67,12 @@ impl Solver {
     }
 
     /// A heap whose value is infinite is in no sum that loses.
-    fn count_loopy(&mut self, sizes: &List, (length, modulus): Count, meter: &Meter) -> Run<Int> {
+    fn count_loopy(
+        &mut self,
+        sizes: &List,
+        (length, modulus): Count,
+        meter: &Meter,
+    ) -> Fallible<Int> {
         let mut histogram = vec![Int::ZERO];
         for (heap, copies) in bag_of(&self.holdings(sizes, meter)?).0.into_iter().rev() {
             if let Some(value) = self.finite_value(&[(heap, Int::ONE)], meter)? {
@@ -72,7 +82,7 @@ impl Solver {
         zero_sums(histogram, length, modulus, meter)
     }
 
-    fn count_misere(&mut self, sizes: &List, count: Count, meter: &Meter) -> Run<Int> {
+    fn count_misere(&mut self, sizes: &List, count: Count, meter: &Meter) -> Fallible<Int> {
         let (length, modulus) = count;
         let mut fickle = [Int::ZERO, Int::ZERO];
         if let Some((low, high)) = sizes.as_range()
@@ -110,8 +120,8 @@ impl Solver {
         sizes: &List,
         (length, modulus): Count,
         meter: &Meter,
-        class: impl Fn(&mut Solver, &Heap) -> Run<u32>,
-    ) -> Run<Int> {
+        class: impl Fn(&mut Solver, &Heap) -> Fallible<u32>,
+    ) -> Fallible<Int> {
         let mut classes = BTreeMap::<u32, (Heap, Int)>::new();
         for (heap, copies) in bag_of(&self.holdings(sizes, meter)?).0 {
             let (_, all) = classes.entry(class(self, &heap)?).or_insert((heap, Int::ZERO));

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Group, Region, Solver, bag_of};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::{Bag, List, Op, Player};
-use crate::stop::{Run, decline, fault};
-use crate::theory::combinations::binomial;
-use crate::theory::primes::power_mod;
-use crate::theory::walsh::{zero_sums, zero_sums_of_steps};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline, fault};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Bag, List, Op, Player};
+use grundy_theory::combinations::binomial;
+use grundy_theory::primes::power_mod;
+use grundy_theory::walsh::{zero_sums, zero_sums_of_steps};
 
 /// A histogram up to this long is transformed directly.
 const MAX_HISTOGRAM: i64 = 1 << 22;
@@ -22,7 +22,7 @@ impl Solver {
         sizes: &List,
         modulus: Option<&Int>,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         if length.is_negative() {
             return fault(format!("cannot choose {} heaps", length.brief()));
         }
@@ -43,7 +43,7 @@ impl Solver {
         Ok(modulus.map_or(count.clone(), |modulus| count.mod_floor(modulus)))
     }
 
-    fn groups(&mut self, measure: Measure, sizes: &List, meter: &Meter) -> Run<Vec<Group>> {
+    fn groups(&mut self, measure: Measure, sizes: &List, meter: &Meter) -> Fallible<Vec<Group>> {
         let (mut rising, mut level) = (vec![], BTreeMap::<Int, Int>::new());
         let mut take = |group: Group| {
             if group.saltus > 0 {
@@ -92,14 +92,14 @@ impl Solver {
         sizes: &List,
         modulus: Option<&Int>,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         let choices = bag_of(&self.holdings(sizes, meter)?).0;
         let length = length.saturating_u64() as usize;
         meter.reserve((length as u64).saturating_mul(64))?;
         let mut total = Int::ZERO;
         // An ascending choice with repeats is a choice without them, less 0, 1, 2, …
         for places in
-            crate::theory::combinations::subsets((choices.len() + length).saturating_sub(1), length)
+            grundy_theory::combinations::subsets((choices.len() + length).saturating_sub(1), length)
         {
             let places: Vec<usize> =
                 places.iter().enumerate().map(|(shift, place)| place - shift).collect();
@@ -115,7 +115,7 @@ impl Solver {
                 parts.push((heap.clone(), same.len().into()));
             }
             meter.tick(200 + 10 * length as u64)?;
-            if self.outcome(&Bag(parts), Player::First, meter)? == crate::Outcome::Loss {
+            if self.outcome(&Bag(parts), Player::First, meter)? == grundy_theory::Outcome::Loss {
                 total = total + ways;
             }
         }
@@ -147,7 +147,12 @@ pub(super) fn frequency(groups: &[Group], value: &Int) -> Int {
     })
 }
 
-fn by_values(groups: &[Group], length: &Int, modulus: Option<&Int>, meter: &Meter) -> Run<Int> {
+fn by_values(
+    groups: &[Group],
+    length: &Int,
+    modulus: Option<&Int>,
+    meter: &Meter,
+) -> Fallible<Int> {
     let last = |group: &Group| &group.label + (&group.count - 1) * i64::from(group.saltus);
     let largest = groups.iter().map(last).max().unwrap_or_default();
     if largest < MAX_HISTOGRAM

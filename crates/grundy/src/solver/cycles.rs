@@ -4,14 +4,14 @@ use smallvec::smallvec;
 
 use super::ways::Way;
 use super::{Holding, Solver, bag_of};
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
-use crate::lower::{Parts, Rule, Walker};
 use crate::methods::cycle;
 use crate::methods::retrograde::{LoopyValue, Retrograde};
-use crate::rules::{Bag, Expr, Heap, Player};
-use crate::stop::{Fault, Run, Stop};
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::lower::{Parts, Rule, Walker};
+use grundy_rules::typed::{Bag, Expr, Heap, Player};
+use grundy_theory::Outcome;
 
 /// How long the search for a quicker win may take, once a win is known.
 const HASTE: u64 = 200 * MILLISECOND;
@@ -24,8 +24,8 @@ fn cheapest<'a, C: Ord>(
     (holdings, player): (&'a [Holding], Player),
     walker: &mut Walker,
     meter: &Meter,
-    mut cost: impl FnMut(usize, &Parts) -> Run<Option<C>>,
-) -> Run<Option<Choice<'a>>> {
+    mut cost: impl FnMut(usize, &Parts) -> Fallible<Option<C>>,
+) -> Fallible<Option<Choice<'a>>> {
     let (position, mut best) = (bag_of(holdings), None::<(C, Choice)>);
     for holding in holdings {
         let place = position.0.partition_point(|(heap, _)| *heap < holding.heap);
@@ -44,7 +44,7 @@ fn cheapest<'a, C: Ord>(
 
 impl Solver {
     /// `None` for work that ran into a cycle, which is then no longer an error.
-    pub(super) fn unless_cyclic<T>(&mut self, result: Run<T>) -> Run<Option<T>> {
+    pub(super) fn unless_cyclic<T>(&mut self, result: Fallible<T>) -> Fallible<Option<T>> {
         match result {
             Err(stop) if matches!(*stop, Stop::Unreachable(_)) && !self.ends() => {
                 self.has_cycles = true;
@@ -55,7 +55,7 @@ impl Solver {
     }
 
     /// The Grundy value of a position, in Smith's sense where play can return.
-    pub(super) fn finite_value(&mut self, parts: &Parts, meter: &Meter) -> Run<Option<Int>> {
+    pub(super) fn finite_value(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Option<Int>> {
         if self.planner.is_none() {
             let plain = self.nim_sum(parts, meter);
             return match self.unless_cyclic(plain)? {
@@ -98,7 +98,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<(Option<Choice<'a>>, Option<u32>)>> {
+    ) -> Fallible<Option<(Option<Choice<'a>>, Option<u32>)>> {
         let has_answered = self.conventions.recent == Some(Way::Retrograde);
         let Some(planner) = self.planner.as_ref().filter(|_| has_answered || !self.ends()) else {
             return Ok(None);
@@ -141,7 +141,7 @@ impl Solver {
     }
 
     /// The error for a heap that moves to itself, unless a rule says outright that one may pass.
-    fn guard_error(&mut self, heap: &Heap, meter: &Meter) -> Run<Option<Box<Stop>>> {
+    fn guard_error(&mut self, heap: &Heap, meter: &Meter) -> Fallible<Option<Box<Stop>>> {
         let numbers: Vec<Expr> = (0..heap.len()).map(Expr::var).collect();
         let rules = self.planner.iter().flat_map(|planner| &planner.form.rules);
         let is_pass =
@@ -203,7 +203,7 @@ fn lowest_rank<'a>(
     turn: (&'a [Holding], Player),
     walker: &mut Walker,
     meter: &Meter,
-) -> Run<Option<Choice<'a>>> {
+) -> Fallible<Option<Choice<'a>>> {
     let (mut ranks, mut sum, mut unranked) = (vec![], 0, Int::ZERO);
     for (heap, copies) in bag_of(turn.0).0 {
         let rank = retrograde.rank(&[(heap, Int::ONE)], meter)?;

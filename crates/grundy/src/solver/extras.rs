@@ -2,14 +2,14 @@
 
 use super::Solver;
 use super::ways::Way;
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::Parts;
 use crate::methods::partisan::Partisan;
 use crate::methods::retrograde::LoopyValue;
-use crate::stop::{Fault, Run, Stop};
-use crate::theory::partisan::Dyadic;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::lower::Parts;
+use grundy_theory::Outcome;
+use grundy_theory::partisan::Dyadic;
 
 const MOMENT: Ticks = 200 * MILLISECOND;
 
@@ -33,8 +33,8 @@ pub(crate) struct Extras {
 pub(super) fn moment<T>(
     ticks: Ticks,
     meter: &Meter,
-    work: impl FnOnce() -> Run<T>,
-) -> Run<Option<T>> {
+    work: impl FnOnce() -> Fallible<T>,
+) -> Fallible<Option<T>> {
     match meter.slice(ticks, work) {
         Err(stop) if matches!(*stop, Stop::Interrupted) => Err(stop),
         result => Ok(result.ok()),
@@ -42,7 +42,12 @@ pub(super) fn moment<T>(
 }
 
 impl Solver {
-    pub(crate) fn extras(&mut self, parts: &Parts, outcome: Outcome, meter: &Meter) -> Run<Extras> {
+    pub(crate) fn extras(
+        &mut self,
+        parts: &Parts,
+        outcome: Outcome,
+        meter: &Meter,
+    ) -> Fallible<Extras> {
         let is_huge = parts.iter().flat_map(|(heap, _)| heap).any(|number| number.bits() > 20);
         let (ticks, mut extras) = (if is_huge { GLANCE } else { MOMENT }, Extras::default());
         if self.has_values() {
@@ -86,7 +91,10 @@ impl Solver {
     }
 
     /// Asks about canonical forms, with the whole budget.
-    pub(crate) fn with_forms<T>(&mut self, ask: impl FnOnce(&mut Partisan) -> Run<T>) -> Run<T> {
+    pub(crate) fn with_forms<T>(
+        &mut self,
+        ask: impl FnOnce(&mut Partisan) -> Fallible<T>,
+    ) -> Fallible<T> {
         let refuse = |reason: &str| {
             Fault::new(format!("this game has no canonical forms, because {reason}"))
                 .help("ask who wins instead")

@@ -1,14 +1,15 @@
 //! The search for the law behind a table: the methods take turns, and the best kind of law wins.
 
 use super::Solver;
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::methods::{Finding, GUESS, Measure, SEARCH, TABLE};
+use crate::methods::{Finding, GUESS, SEARCH, TABLE};
 use crate::planner::Entry;
 use crate::proof::certificate::Proof;
 use crate::proof::{Formula, Labelling};
-use crate::rules::{Heap, Player};
-use crate::stop::{Run, Stop};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Heap, Player};
 
 const FIRST_TURN: Ticks = 50_000;
 const LONGEST_TURN: Ticks = 500 * MILLISECOND;
@@ -64,7 +65,7 @@ impl Discovery {
 impl Solver {
     /// The heap whose given numbers are all `size`, and whether it stands for a line of heaps on
     /// which only the first number changes.
-    pub(crate) fn lane(&mut self, size: &Int, meter: &Meter) -> Run<(Heap, bool)> {
+    pub(crate) fn lane(&mut self, size: &Int, meter: &Meter) -> Fallible<(Heap, bool)> {
         let mut heap: Heap = smallvec::smallvec![size.clone(); self.program.given_numbers()];
         self.complete(&mut heap, meter)?;
         let defaults = self.planner.iter().flat_map(|planner| &planner.form.defaults).skip(1);
@@ -79,7 +80,7 @@ impl Solver {
         &mut self,
         query: &Query,
         meter: &Meter,
-    ) -> Run<(Option<Discovery>, Int)> {
+    ) -> Fallible<(Option<Discovery>, Int)> {
         let (heap, is_line) =
             self.lane(&query.limit.clone().unwrap_or(Int::from(10).pow(18)), meter)?;
         let (player, has_values) = (self.side(query.player), self.has_values());

@@ -17,20 +17,22 @@ use std::sync::Arc;
 
 pub(crate) use census::{Group, Region};
 pub(crate) use laws::{Discovery, Query, Sought};
-pub use rows::Labels;
+pub(crate) use rows::Labels;
 pub(crate) use session::{Session, Settings};
 pub(crate) use ways::POSITION_METHODS;
 use ways::{Conventions, Way};
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Form, Parts, Walker};
+use crate::Evidence;
 use crate::methods::reference::Reference;
-use crate::methods::{Measure, REFERENCE, SEARCH};
+use crate::methods::{REFERENCE, SEARCH};
 use crate::planner::Planner;
-use crate::rules::{Bag, Frame, Heap, List, Machine, Player, Program, Value, heap_value};
-use crate::stop::{Fault, Run, Stop, fault};
-use crate::{Evidence, Outcome};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop, fault};
+use grundy_rules::lower::{Form, Parts, Walker};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Bag, Frame, Heap, List, Machine, Player, Program, Value, heap_value};
+use grundy_theory::Outcome;
 
 /// In a table of outcomes, a draw.
 pub(crate) const DRAWN: i64 = -1;
@@ -75,7 +77,7 @@ impl Solver {
         params: Vec<Value>,
         settings: &Settings,
         meter: &Meter,
-    ) -> Run<Solver> {
+    ) -> Fallible<Solver> {
         let settings = Settings { misere: program.misere || settings.misere, ..*settings };
         Solver::with_play(program, params, &settings, meter)
     }
@@ -86,7 +88,7 @@ impl Solver {
         params: Vec<Value>,
         settings: &Settings,
         meter: &Meter,
-    ) -> Run<Solver> {
+    ) -> Fallible<Solver> {
         let mut frame = Frame::new(&program.library, params.iter().cloned().map(Some).collect());
         for premise in &program.premises {
             if !Machine::new(&program.library, &mut frame, meter).truth(premise)? {
@@ -145,7 +147,7 @@ impl Solver {
         !self.misere && !self.partisan && self.program.endings.is_empty()
     }
 
-    pub(crate) fn demand_values(&self) -> Run<()> {
+    pub(crate) fn demand_values(&self) -> Fallible<()> {
         let kind = match () {
             () if self.has_values() => return Ok(()),
             () if self.partisan => "its players have different moves",
@@ -178,14 +180,14 @@ impl Solver {
     }
 
     /// Fills in a heap's defaults, and says whether it exists.
-    pub(crate) fn complete(&mut self, heap: &mut Heap, meter: &Meter) -> Run<bool> {
+    pub(crate) fn complete(&mut self, heap: &mut Heap, meter: &Meter) -> Fallible<bool> {
         let mut machine = Machine::new(&self.program.library, &mut self.frame, meter);
         self.program.complete(heap, &mut machine)?;
         self.program.exists(heap, &mut machine)
     }
 
     /// Fills in a heap's defaults, and refuses it unless it exists.
-    pub(crate) fn admit(&mut self, mut heap: Heap, meter: &Meter) -> Run<Heap> {
+    pub(crate) fn admit(&mut self, mut heap: Heap, meter: &Meter) -> Fallible<Heap> {
         if heap.len() > self.program.numbers.len() && !self.program.is_list {
             return fault(format!(
                 "{} has too many numbers for a heap of this game",
@@ -199,7 +201,7 @@ impl Solver {
         Ok(heap)
     }
 
-    pub(crate) fn holdings(&mut self, heaps: &List, meter: &Meter) -> Run<Vec<Holding>> {
+    pub(crate) fn holdings(&mut self, heaps: &List, meter: &Meter) -> Fallible<Vec<Holding>> {
         let mut holdings = vec![];
         heaps.placed_groups(&Int::ZERO, meter, &mut |heap, copies, place| {
             holdings.push(Holding {
@@ -213,7 +215,7 @@ impl Solver {
     }
 
     /// The position that a list of heaps stands for.
-    fn bag(&mut self, heaps: &List, meter: &Meter) -> Run<Bag> {
+    fn bag(&mut self, heaps: &List, meter: &Meter) -> Fallible<Bag> {
         let Some(words) = heaps.as_words() else {
             return Ok(bag_of(&self.holdings(heaps, meter)?));
         };
@@ -222,7 +224,7 @@ impl Solver {
         let parts = words.chunk_by(|a, b| a == b).map(|same| {
             Ok((self.admit(smallvec::smallvec![same[0].into()], meter)?, same.len().into()))
         });
-        parts.collect::<Run<_>>().map(Bag)
+        parts.collect::<Fallible<_>>().map(Bag)
     }
 
     #[inline]
@@ -238,7 +240,7 @@ impl Solver {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         match self.entry(measure, heap, player, meter)? {
             label if label == DRAWN => Err(Fault::new(format!(
                 "the heap {} is a draw, so it neither wins nor loses",
@@ -256,7 +258,7 @@ impl Solver {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         if self.only_labels() {
             return self.plain_label(measure, heap, player, meter);
         }
@@ -276,7 +278,7 @@ impl Solver {
         heap: &[Int],
         player: Player,
         meter: &Meter,
-    ) -> Run<Int> {
+    ) -> Fallible<Int> {
         let player = self.side(player);
         match &mut self.planner {
             Some(planner) => planner.label(measure, heap, player, meter),
@@ -293,11 +295,11 @@ impl Solver {
     }
 
     /// The Grundy value of a position.
-    pub(crate) fn value(&mut self, parts: &Parts, meter: &Meter) -> Run<Int> {
+    pub(crate) fn value(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Int> {
         self.finite_value(parts, meter)?.ok_or_else(|| self.no_value(parts, meter))
     }
 
-    fn nim_sum(&mut self, parts: &Parts, meter: &Meter) -> Run<Int> {
+    fn nim_sum(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Int> {
         let (mut sum, pairs_cancel) = (Int::ZERO, self.pairs_cancel());
         // The largest heap first: whatever answers it tends to know the rest.
         for (heap, copies) in
@@ -311,7 +313,7 @@ impl Solver {
     }
 
     /// The value of a long list of plain heaps, without sorting it, if one law covers them all.
-    fn value_by_law(&mut self, heaps: &List, meter: &Meter) -> Run<Option<Int>> {
+    fn value_by_law(&mut self, heaps: &List, meter: &Meter) -> Fallible<Option<Int>> {
         let is_plain = self.has_values()
             && !self.has_cycles
             && self.program.numbers.len() == 1
@@ -347,7 +349,7 @@ impl Solver {
     }
 
     /// Whether the player to move can force a win. If not, the position may be lost or drawn.
-    pub(crate) fn wins(&mut self, position: &Bag, player: Player, meter: &Meter) -> Run<bool> {
+    pub(crate) fn wins(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<bool> {
         Ok(self.outcome(position, player, meter)? == Outcome::Win)
     }
 
@@ -356,7 +358,7 @@ impl Solver {
         position: &Bag,
         player: Player,
         meter: &Meter,
-    ) -> Run<Outcome> {
+    ) -> Fallible<Outcome> {
         let (parts, player) = (&position.0[..], self.side(player));
         if self.only_labels() {
             return self.wins_by_labels(parts, player, meter).map(Outcome::of);
@@ -381,7 +383,7 @@ impl Solver {
         Ok(outcome)
     }
 
-    fn wins_by_labels(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<bool> {
+    fn wins_by_labels(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<bool> {
         let label = match self.lone_heap(parts) {
             Some(heap) => self.plain_label(Measure::Outcome, heap, player, meter)?,
             None => self.nim_sum(parts, meter)?,
@@ -389,7 +391,7 @@ impl Solver {
         Ok(!label.is_zero())
     }
 
-    fn by_reference(&mut self, position: &Bag, player: Player, meter: &Meter) -> Run<Outcome> {
+    fn by_reference(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<Outcome> {
         let wins = match self.has_values() {
             true => self.wins_by_labels(&position.0, player, meter),
             false => self.reference.wins(position, player, meter),

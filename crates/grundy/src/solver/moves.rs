@@ -3,13 +3,13 @@
 use super::cycles::Choice;
 use super::options::{Aim, Effort};
 use super::{Holding, Solver, bag_of};
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::{Bag, Heap, List, Player, Value};
-use crate::stop::Run;
-use crate::theory::misere::Tame;
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Bag, Heap, List, Player, Value};
+use grundy_theory::Outcome;
+use grundy_theory::misere::Tame;
 
 /// What the player to move can do about an outcome.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Solver {
         holdings: &'a [Holding],
         (player, outcome): (Player, Outcome),
         meter: &Meter,
-    ) -> Run<Advice<'a>> {
+    ) -> Fallible<Advice<'a>> {
         if (outcome != Outcome::Loss || self.has_cycles)
             && let Some((choice, length)) = self.surest_move(holdings, player, meter)?
         {
@@ -46,7 +46,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<Choice<'a>>> {
+    ) -> Fallible<Option<Choice<'a>>> {
         Ok(self.advice(holdings, (player, Outcome::Win), meter)?.choice)
     }
 
@@ -55,7 +55,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<Choice<'a>>> {
+    ) -> Fallible<Option<Choice<'a>>> {
         let position = bag_of(holdings);
         let place = |heap: &Heap| position.0.partition_point(|(other, _)| other < heap);
         if let Some(aims) = self.misere_aims(&position, meter)? {
@@ -95,7 +95,7 @@ impl Solver {
     }
 
     /// The position's Grundy value, if it has one.
-    fn total(&mut self, position: &Bag, meter: &Meter) -> Run<Option<Int>> {
+    fn total(&mut self, position: &Bag, meter: &Meter) -> Fallible<Option<Int>> {
         if self.has_values() { self.finite_value(&position.0, meter) } else { Ok(None) }
     }
 
@@ -106,7 +106,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<Choice<'a>>> {
+    ) -> Fallible<Option<Choice<'a>>> {
         let position = bag_of(holdings);
         let quick = (0..5).map(|round| Effort::Within((MILLISECOND / 8) << (3 * round)));
         for effort in quick.chain([Effort::All]) {
@@ -126,7 +126,7 @@ impl Solver {
 
     /// In a misère subtraction game that the genus has settled: for each part of the position, its
     /// normal value, and the one that a winning move in it leaves.
-    fn misere_aims(&mut self, position: &Bag, meter: &Meter) -> Run<Option<Vec<(Int, Int)>>> {
+    fn misere_aims(&mut self, position: &Bag, meter: &Meter) -> Fallible<Option<Vec<(Int, Int)>>> {
         if self.conventions.recent != Some(super::Way::Genus) {
             return Ok(None);
         }
@@ -149,7 +149,7 @@ impl Solver {
         heaps: &List,
         player: Player,
         meter: &Meter,
-    ) -> Run<List> {
+    ) -> Fallible<List> {
         let holdings = self.holdings(heaps, meter)?;
         let (position, mut moves) = (bag_of(&holdings), vec![]);
         if !self.wins(&position, player, meter)? {
@@ -182,13 +182,13 @@ impl Solver {
                 options
                     .iter()
                     .map(|option| self.written_out(option, meter))
-                    .collect::<Run<Vec<_>>>()?,
+                    .collect::<Fallible<Vec<_>>>()?,
             );
         }
         if afters.iter().any(|after| !after.is_empty()) {
             let mut index = Int::ZERO;
             heaps.each(meter, &mut |heap| {
-                let heap = self.admit(crate::rules::heap_value(&heap, meter)?, meter)?;
+                let heap = self.admit(grundy_rules::typed::heap_value(&heap, meter)?, meter)?;
                 for after in &afters[position.0.partition_point(|(other, _)| *other < heap)] {
                     moves.push(Value::List(vec![Value::Int(index.clone()), after.clone()].into()));
                 }
@@ -199,7 +199,7 @@ impl Solver {
         Ok(moves.into())
     }
 
-    fn written_out(&self, option: &Bag, meter: &Meter) -> Run<Value> {
+    fn written_out(&self, option: &Bag, meter: &Meter) -> Fallible<Value> {
         let one = |heap: &Heap| List::from(vec![self.program.value_of(heap)]);
         if option.0.iter().all(|(_, copies)| *copies == 1) {
             return Ok(Value::List(

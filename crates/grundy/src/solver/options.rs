@@ -1,15 +1,16 @@
 //! The options of one heap that meet an aim, found through a law where there is one.
 
 use super::Solver;
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::algebra::{apply, plus};
-use crate::lower::{Rule, Stage, Walker};
-use crate::methods::{Found, Measure};
-use crate::rules::{Bag, Machine, Op, Player};
-use crate::shape::stretch;
-use crate::stop::Run;
+use crate::methods::Found;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::algebra::{apply, plus};
+use grundy_rules::lower::{Rule, Stage, Walker};
+use grundy_rules::shape::stretch;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Bag, Machine, Op, Player};
+use grundy_theory::Outcome;
 
 /// More options than this are searched through a law, where there is one.
 const FEW_OPTIONS: i64 = 64;
@@ -72,7 +73,7 @@ impl Solver {
         player: Player,
         aim: &Aim,
         meter: &Meter,
-    ) -> Run<Option<Bag>> {
+    ) -> Fallible<Option<Bag>> {
         let law = self.planner.as_ref().zip(aim.label()).filter(|_| heap.len() == 1);
         let has_law = law.is_some_and(|(planner, (measure, _))| {
             planner.sequence(measure, heap, self.side(player)).is_some()
@@ -110,7 +111,7 @@ impl Solver {
         aim: &Aim,
         effort: Effort,
         meter: &Meter,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         if let (Effort::Known, Some(heap), Aim::Loss) = (effort, self.lone_heap(&option.0), aim) {
             return Ok(self.known(Measure::Outcome, heap, opponent) == Some(Int::ZERO));
         }
@@ -138,7 +139,7 @@ impl Solver {
         effort: Effort,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let (player, opponent) = (self.side(player), self.side(player.other()));
         if self
             .program
@@ -178,7 +179,7 @@ impl Solver {
             }
             let shortened =
                 if let Effort::Early(rounds) = effort { Some(early(rule, rounds)) } else { None };
-            let mut visit = |parts: &crate::lower::Parts| {
+            let mut visit = |parts: &grundy_rules::lower::Parts| {
                 let option = Bag::new(parts.to_vec());
                 meter.tick(60)?;
                 Ok(!self.meets(&option, opponent, aim, effort, meter)? || found(option)?)
@@ -203,7 +204,7 @@ impl Solver {
         walker: &mut Walker,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<Option<bool>> {
+    ) -> Fallible<Option<bool>> {
         let Some((planner, stretch)) =
             self.planner.as_ref().zip(stretch(rule).filter(|_| heap.len() == 1))
         else {

@@ -5,12 +5,12 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::cycles::Choice;
 use super::extras::moment;
 use super::{Holding, Solver, bag_of};
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::{Parts, Rule, Stage, Walker};
 use crate::methods::retrograde::Retrograde;
-use crate::rules::{Bag, Machine, Player, Victor};
-use crate::stop::{Run, Stop};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::lower::{Parts, Rule, Stage, Walker};
+use grundy_rules::typed::{Bag, Machine, Player, Victor};
 
 /// The work that a full list of moves, or the longest defence, is worth.
 const PATIENCE: Ticks = 150 * MILLISECOND;
@@ -18,7 +18,7 @@ const PATIENCE: Ticks = 150 * MILLISECOND;
 /// Where the longest defence is not known, each rule offers this many moves to choose from.
 const CANDIDATES: usize = 64;
 
-type Visitor<'a> = &'a mut dyn FnMut(Bag) -> Run<ControlFlow<()>>;
+type Visitor<'a> = &'a mut dyn FnMut(Bag) -> Fallible<ControlFlow<()>>;
 
 /// The same moves, with those that leave the most coming first.
 fn gentlest_first(rule: &Rule) -> Rule {
@@ -39,7 +39,7 @@ fn tokens(parts: &Parts) -> Int {
 
 impl Solver {
     /// Who has won, if an end condition holds.
-    pub(crate) fn victor(&mut self, heap: &[Int], meter: &Meter) -> Run<Option<Victor>> {
+    pub(crate) fn victor(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Victor>> {
         self.program.victor(heap, &mut Machine::new(&self.program.library, &mut self.frame, meter))
     }
 
@@ -51,7 +51,7 @@ impl Solver {
         wanted: Option<&Parts>,
         meter: &Meter,
         visit: Visitor,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let Some(form) = self.planner.as_ref().map(|planner| planner.form.clone()) else {
             let mut machine = Machine::new(&self.program.library, &mut self.frame, meter);
             return self.program.each_option(heap, player, &mut machine, &mut |_, option| {
@@ -78,9 +78,9 @@ impl Solver {
         holdings: &'a [Holding],
         (player, most): (Player, usize),
         meter: &Meter,
-    ) -> Run<(Vec<Choice<'a>>, bool)> {
+    ) -> Fallible<(Vec<Choice<'a>>, bool)> {
         let mut moves: Vec<Choice> = vec![];
-        let mut list = |moves: &mut Vec<Choice<'a>>, enough: usize| -> Run<()> {
+        let mut list = |moves: &mut Vec<Choice<'a>>, enough: usize| -> Fallible<()> {
             let mut seen = foldhash::HashSet::default();
             for holding in holdings {
                 if moves.len() >= enough || !seen.insert(&holding.heap) {
@@ -116,7 +116,7 @@ impl Solver {
         (heap, player): (&[Int], Player),
         wanted: &Bag,
         meter: &Meter,
-    ) -> Run<Vec<Bag>> {
+    ) -> Fallible<Vec<Bag>> {
         let given = wanted.0.iter().map(|(heap, _)| heap.len()).min();
         let given = given.filter(|&given| !self.program.is_list && given < heap.len());
         let cut = |bag: &Bag| match given {
@@ -142,7 +142,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<(Option<Choice<'a>>, Option<u32>)> {
+    ) -> Fallible<(Option<Choice<'a>>, Option<u32>)> {
         let longest = moment(PATIENCE, meter, || self.longest_defence(holdings, player, meter))?;
         if let Some(Some((length, choice))) = longest {
             return Ok((Some(choice), Some(length + 1)));
@@ -173,7 +173,7 @@ impl Solver {
         holdings: &'a [Holding],
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<(u32, Choice<'a>)>> {
+    ) -> Fallible<Option<(u32, Choice<'a>)>> {
         let Some(planner) = &self.planner else { return Ok(None) };
         let (mut graph, root) = (Retrograde::new(&planner.form, &planner.shape), bag_of(holdings));
         let (opponent, mut best) = (self.side(player.other()), None::<(u32, Choice)>);

@@ -1,25 +1,25 @@
 //! The labels of a region's heaps one by one, in order.
 
 use super::{Region, Solver};
-use crate::budget::{MILLISECOND, Meter};
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::Heap;
-use crate::stop::Run;
-use crate::theory::periods::MISSING;
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::Heap;
+use grundy_theory::periods::MISSING;
 
 /// Labels that are copied between looks at the budget.
 const LINE: u64 = 4096;
 
 /// What is known from some heap on.
-pub enum Labels<'a> {
+pub(crate) enum Labels<'a> {
     /// That heap's own.
     One(Int),
     /// For heaps whose last number counts up from this, with `u32::MAX` where there is none.
     Line(i64, &'a [u32]),
 }
 
-type Visitor<'a> = dyn FnMut(&[Int], Labels) -> Run<bool> + 'a;
+type Visitor<'a> = dyn FnMut(&[Int], Labels) -> Fallible<bool> + 'a;
 
 impl Solver {
     /// Visits the heaps of a region that exist, in order, as soon as each is known.
@@ -27,8 +27,8 @@ impl Solver {
         &mut self,
         region: &Region,
         meter: &Meter,
-        mut visit: impl FnMut(&[Int], Int) -> Run<bool>,
-    ) -> Run<()> {
+        mut visit: impl FnMut(&[Int], Int) -> Fallible<bool>,
+    ) -> Fallible<()> {
         self.each_line(region, meter, &mut |first, labels| {
             let (start, labels) = match labels {
                 Labels::One(label) => return visit(first, label),
@@ -46,7 +46,13 @@ impl Solver {
     }
 
     /// Copies the labels that a table or a law holds from this heap on, along its last number.
-    fn copy_line(&self, region: &Region, heap: &[Int], labels: &mut Vec<u32>) -> Option<i64> {
+    fn copy_line(
+        &self,
+        region: &Region,
+        heap: &[Int],
+        labels: &mut Vec<u32>,
+        meter: &Meter,
+    ) -> Option<i64> {
         let (planner, player) = (self.planner.as_ref()?, self.side(region.player));
         let last = heap.last().filter(|_| heap.len() == self.program.numbers.len())?;
         let start = last.to_i64().filter(|start| *start < i64::MAX / 2)?;
@@ -76,14 +82,16 @@ impl Solver {
         region: &Region,
         meter: &Meter,
         visit: &mut Visitor,
-    ) -> Run<()> {
+    ) -> Fallible<()> {
         let numbers = self.program.given_numbers();
         let total = region.size(numbers).saturating_u64();
         let mut given: Heap = smallvec::smallvec![region.low.clone(); numbers];
         let (mut turn, mut done, mut line) = (Some(20 * MILLISECOND), 0u64, vec![]);
         while done < total {
             // The first row takes the long way, which refuses a table that does not fit.
-            if let Some(start) = self.copy_line(region, &given, &mut line).filter(|_| done > 0) {
+            if let Some(start) =
+                self.copy_line(region, &given, &mut line, meter).filter(|_| done > 0)
+            {
                 if !visit(&given, Labels::Line(start, &line))? {
                     break;
                 }

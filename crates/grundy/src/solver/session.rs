@@ -5,12 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Solver;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::{Frame, Machine, Oracle, Player, Program, Question, Value, heap_value};
-use crate::stop::{Fault, Run};
-use crate::{Evidence, Outcome};
+use crate::Evidence;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value, heap_value};
+use grundy_theory::Outcome;
 
 /// More games than this, or a larger share of memory, and the kept ones are let go.
 const MAX_GAMES: usize = 512;
@@ -51,7 +52,11 @@ impl Session {
     }
 
     /// The game with these parameters, and defaults for the rest.
-    pub(crate) fn solver(&mut self, given: &[Option<Value>], meter: &Meter) -> Run<&mut Solver> {
+    pub(crate) fn solver(
+        &mut self,
+        given: &[Option<Value>],
+        meter: &Meter,
+    ) -> Fallible<&mut Solver> {
         let library = &self.program.library;
         let (mut params, mut key) = (vec![], vec![]);
         if !given.is_empty() {
@@ -114,7 +119,7 @@ impl Session {
         self.solvers.get(self.current)
     }
 
-    pub(crate) fn player(&self, name: &str) -> Run<Player> {
+    pub(crate) fn player(&self, name: &str) -> Fallible<Player> {
         let [first, second] = &self.program.players;
         let unknown = || {
             Fault::new(format!("`{name}` is not a player"))
@@ -141,7 +146,7 @@ pub(crate) struct Answering<'a> {
 }
 
 impl Oracle for Answering<'_> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Run<Value> {
+    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
         let (meter, session) = (self.meter, &mut *self.session);
         meter.tick(100)?;
         if self.revision != Some(frame.revision()) {
@@ -189,7 +194,7 @@ impl Oracle for Answering<'_> {
             Question::Wins => Outcome::Win,
             Question::Loses => Outcome::Loss,
             Question::Draws => Outcome::Draw,
-            _ => return Ok(Value::text(outcome.winner(&session.program, player))),
+            _ => return Ok(Value::text(session.program.winner(outcome, player))),
         };
         Ok(Value::Int(Int::from_bool(outcome == asked)))
     }

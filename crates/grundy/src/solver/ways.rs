@@ -3,20 +3,21 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Settings, Solver};
-use crate::Outcome;
-use crate::budget::{MILLISECOND, Meter, Ticks};
-use crate::int::Int;
-use crate::lower::Parts;
+use crate::methods::SEARCH;
 use crate::methods::misere::{GENUS, Misere};
 use crate::methods::partisan::{CANONICAL, Partisan};
 use crate::methods::retrograde::{RETROGRADE, Retrograde};
 use crate::methods::sums::Sums;
-use crate::methods::{Measure, SEARCH};
 use crate::planner::Planner;
-use crate::rules::Player;
-use crate::stop::{Fault, Run, Stop, decline};
-use crate::theory::misere::Tame;
-use crate::theory::partisan::Close;
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop, decline};
+use grundy_rules::lower::Parts;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::Player;
+use grundy_theory::Outcome;
+use grundy_theory::misere::Tame;
+use grundy_theory::partisan::Close;
 
 /// The methods that take whole positions, beside those that the planner runs on single heaps.
 pub(crate) const POSITION_METHODS: [&str; 3] = [CANONICAL, GENUS, RETROGRADE];
@@ -75,21 +76,21 @@ fn rank(stop: &Stop) -> u8 {
 }
 
 impl Solver {
-    fn lowered(&self) -> Run<&Planner> {
+    fn lowered(&self) -> Fallible<&Planner> {
         self.planner.as_ref().map_or_else(|| decline("only `reference` takes these rules"), Ok)
     }
 
-    pub(super) fn partisan(&mut self) -> Run<&mut Partisan> {
+    pub(super) fn partisan(&mut self) -> Fallible<&mut Partisan> {
         let form = self.lowered()?.form.clone();
         Ok(self.conventions.partisan.get_or_insert_with(|| Partisan::new(&form)))
     }
 
-    pub(super) fn misere(&mut self, meter: &Meter) -> Run<&mut Misere> {
+    pub(super) fn misere(&mut self, meter: &Meter) -> Fallible<&mut Misere> {
         let form = self.lowered()?.form.clone();
         Ok(self.conventions.misere.get_or_insert_with(|| Misere::new(&form, &meter.unsliced())))
     }
 
-    pub(super) fn retrograde(&mut self) -> Run<&mut Retrograde> {
+    pub(super) fn retrograde(&mut self) -> Fallible<&mut Retrograde> {
         let planner = self.lowered()?;
         let (form, shape) = (planner.form.clone(), planner.shape.clone());
         Ok(self.conventions.retrograde.get_or_insert_with(|| Retrograde::new(&form, &shape)))
@@ -108,7 +109,7 @@ impl Solver {
         &mut self,
         largest: &[Int],
         meter: &Meter,
-    ) -> Run<Option<&mut Solver>> {
+    ) -> Fallible<Option<&mut Solver>> {
         if !self.has_genus() || !self.allows(Way::Genus) {
             return Ok(None);
         }
@@ -124,7 +125,11 @@ impl Solver {
     }
 
     /// The genus of each part of a position, if the game is a subtraction game.
-    pub(super) fn nim_heaps(&mut self, parts: &Parts, meter: &Meter) -> Run<Option<Vec<Tame>>> {
+    pub(super) fn nim_heaps(
+        &mut self,
+        parts: &Parts,
+        meter: &Meter,
+    ) -> Fallible<Option<Vec<Tame>>> {
         let Some((largest, _)) = parts.last() else { return Ok(None) };
         let Some(twin) = self.normal_twin(largest, meter)? else { return Ok(None) };
         let mut genera = vec![];
@@ -137,7 +142,7 @@ impl Solver {
         Ok(Some(genera))
     }
 
-    pub(super) fn nim_position(&mut self, parts: &Parts, meter: &Meter) -> Run<Option<Tame>> {
+    pub(super) fn nim_position(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Option<Tame>> {
         Ok(self.nim_heaps(parts, meter)?.map(|genera| {
             let terms = genera.iter().zip(parts);
             terms.fold(Tame::default(), |sum, (tame, (_, copies))| sum.plus(tame, copies))
@@ -153,7 +158,7 @@ impl Solver {
     }
 
     /// The ways to a position's outcome, in the order of their first turns.
-    fn ways(&mut self, parts: &Parts, meter: &Meter) -> Run<Ways> {
+    fn ways(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Ways> {
         let by_labels =
             self.has_values() || (self.lone_heap(parts).is_some() && !self.lowered()?.shape.splits);
         let is_forced = self.settings.method.is_some();
@@ -185,7 +190,12 @@ impl Solver {
     }
 
     /// The outcome of a position, under rules that have been lowered.
-    pub(super) fn settle(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<Outcome> {
+    pub(super) fn settle(
+        &mut self,
+        parts: &Parts,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Outcome> {
         let ways = self.ways(parts, meter)?;
         let outcome = self.race(ways, meter, |solver, way| {
             Ok(Outcome::of(match way {
@@ -212,8 +222,8 @@ impl Solver {
         &mut self,
         mut ways: Ways,
         meter: &Meter,
-        mut run: impl FnMut(&mut Solver, Way) -> Run<T>,
-    ) -> Run<T> {
+        mut run: impl FnMut(&mut Solver, Way) -> Fallible<T>,
+    ) -> Fallible<T> {
         let (mut turn, mut place, mut notes) = (FIRST_TURN, 0, vec![]);
         let mut reason = Box::new(Stop::Declined(format!(
             "the method `{}` cannot answer this",

@@ -1,7 +1,7 @@
 //! Verdicts on generated claims, against a plain scan in the order of counterexamples.
 
 use super::{cases, count, counted};
-use crate::{Budget, Claim, ClaimReport, ErrorKind, Game, Rules, Setup, Verdict};
+use crate::{Claim, ClaimReport, ErrorKind, Game, Rules, Setup, Verdict};
 
 fn game(rules: &str, setup: Setup) -> Game {
     Game::new(&Rules::from_spec(rules).unwrap(), setup).unwrap()

@@ -1,14 +1,15 @@
 //! Partisan sums, misère sums and games with cycles, against search over whole positions.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::budget::{Budget, Meter};
-use crate::int::Int;
 use crate::methods::REFERENCE;
 use crate::methods::partisan::Partisan;
-use crate::rules::{Bag, Heap, Player};
 use crate::solver::{Holding, bag_of};
-use crate::theory::partisan::Close;
-use crate::{ErrorKind, Game, Outcome, Position, Rules, Setup, Solution};
+use crate::{ErrorKind, Game, Position, Rules, Setup, Solution};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_rules::typed::{Bag, Heap, Player};
+use grundy_theory::Outcome;
+use grundy_theory::partisan::Close;
 
 const SUBTRACTIONS: [&str; 4] = [
     "n - #",
@@ -505,13 +506,13 @@ fn an_endless_graph_is_settled_as_a_capped_one_is() {
 #[test]
 fn a_forgotten_guard_is_a_draw_with_a_warning() {
     let mut game = game("heap n; move n - 1; move n // 2");
-    assert_eq!(game.solve(&Position::of([5])).unwrap().outcome, Outcome::Draw);
+    assert_eq!(game.solve(&Position::of([5])).unwrap().outcome, crate::Outcome::Draw);
     assert!(game.warning().unwrap().contains("the heap 0 moves to itself"));
     let error = game.eval("grundy(5)", &mut vec![]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::BadInput);
 
     let mut passing = self::game("heap n; move n - 1; move n if n == 2");
-    assert_eq!(passing.solve(&Position::of([2])).unwrap().outcome, Outcome::Draw);
+    assert_eq!(passing.solve(&Position::of([2])).unwrap().outcome, crate::Outcome::Draw);
     assert_eq!(passing.warning(), None);
 }
 

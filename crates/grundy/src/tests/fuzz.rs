@@ -1,7 +1,7 @@
 //! Damaged rules and inputs get an error or an answer, and never a panic.
 
 use super::{Generator, cases, count, counted};
-use crate::{Budget, Game, Quantity, Rules, Setup};
+use crate::{Budget, Game, Quantity, Rules};
 
 const WORDS: [&str; 64] = [
     "(",

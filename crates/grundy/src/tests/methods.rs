@@ -1,12 +1,13 @@
 //! Each method's labels, sums and moves are the reference evaluator's.
 
 use super::{Subject, cases, count, counted};
-use crate::budget::{Budget, Meter};
-use crate::int::Int;
-use crate::lower::{Form, Interval, Walker};
-use crate::methods::{METHODS, Measure, REFERENCE};
-use crate::rules::{Bag, Frame, Heap, Machine, Player};
+use crate::methods::{METHODS, REFERENCE};
 use crate::solver::{Holding, bag_of};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_rules::lower::{Form, Interval, Walker};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Bag, Frame, Heap, Machine, Player};
 
 /// Small heaps, in an order that makes methods start over and pick up again.
 fn sample(reference: &mut Subject, random: &mut fastrand::Rng) -> Vec<Heap> {
@@ -195,7 +196,7 @@ fn enclosures_and_slopes_hold_at_every_point() {
                 .unwrap()
                 .0;
         let form = Form::lower(&program, &[], false, &meter).unwrap();
-        let Some([expr, _]) = form.endings[0].condition.as_op(crate::rules::Op::Eq) else {
+        let Some([expr, _]) = form.endings[0].condition.as_op(grundy_rules::typed::Op::Eq) else {
             continue;
         };
         let lows = [(); 2].map(|()| generator.random.i64(0..40));

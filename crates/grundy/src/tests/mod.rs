@@ -16,14 +16,14 @@ mod tables;
 
 use std::cell::Cell;
 
-use crate::budget::{Budget, MILLISECOND, Meter};
-use crate::int::Int;
-use crate::methods::Measure;
-use crate::rules::{Heap, Player, with_stack};
 use crate::solver::{Session, Settings, Solver};
-use crate::stop::{Run, Stop};
-use crate::tuning::{Counters, Tuning};
 pub(crate) use generate::Generator;
+use grundy_base::budget::{Budget, MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_base::tuning::{Counters, Tuning};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Heap, Player, with_stack};
 
 thread_local! {
     static COUNTERS: Counters = Counters::default();
@@ -73,7 +73,7 @@ impl Subject {
     pub(crate) fn ask<T>(
         &mut self,
         milliseconds: u64,
-        question: impl FnOnce(&mut Solver, &Meter) -> Run<T>,
+        question: impl FnOnce(&mut Solver, &Meter) -> Fallible<T>,
     ) -> Option<T> {
         let meter = Meter::new(&budget().time(None));
         let ask = || question(self.session.solver(&[], &meter)?, &meter);
@@ -97,7 +97,7 @@ impl Subject {
         let found = self.ask(1000, |solver, meter| {
             let mut heaps = vec![];
             let extents = vec![most + 1; solver.program.given_numbers()];
-            for numbers in crate::theory::combinations::tuples(extents) {
+            for numbers in grundy_theory::combinations::tuples(extents) {
                 let mut heap: Heap = numbers.into_iter().map(Int::from).collect();
                 if solver.complete(&mut heap, meter)? {
                     heaps.push(heap);

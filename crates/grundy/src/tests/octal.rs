@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::tables::{MACHINES, assert_same, assert_taken, entries, game};
 use super::{Generator, Subject, cases, count};
-use crate::methods::{Measure, REFERENCE, octal};
-use crate::theory::mex::mex;
-use crate::{Budget, Error, Evidence, Game, Int, Law, Quantity, Rules, Setup};
+use crate::methods::{REFERENCE, octal};
+use crate::{Error, Evidence, Game, Int, Law, Quantity, Rules, Setup};
+use grundy_rules::task::Measure;
+use grundy_theory::mex::mex;
 
 /// The values of an octal code, straight from its definition. `!` after a digit is allowed.
 fn plain(code: &str, last: usize) -> Vec<u32> {
@@ -34,15 +35,16 @@ fn plain(code: &str, last: usize) -> Vec<u32> {
 /// The table as the engine fills it, in several steps, with no period to cut it short.
 fn filled(code: &str, last: usize, (portable, threads): (bool, usize)) -> Vec<u32> {
     crate::tests::PORTABLE.set(portable);
-    let fill = |solver: &mut crate::solver::Solver, meter: &crate::budget::Meter| {
+    let fill = |solver: &mut crate::solver::Solver, meter: &grundy_base::budget::Meter| {
         let planner = solver.planner.as_mut().unwrap();
         planner.open(Measure::Grundy, meter)?;
         let table = planner.entries[0].method.as_mut().unwrap().table_mut().unwrap();
-        let meter = crate::budget::Meter::new(&crate::tests::budget().time(None).threads(threads));
+        let meter =
+            grundy_base::budget::Meter::new(&crate::tests::budget().time(None).threads(threads));
         table.lengthen(last + 1);
         table.fill(last / 2, &meter)?;
         while meter.attempt(50_000, || table.fill(last + 1, &meter))?.is_none() {}
-        Ok((0..=last).map(|heap| table.get(heap, crate::rules::Player::First)).collect())
+        Ok((0..=last).map(|heap| table.get(heap, grundy_rules::typed::Player::First)).collect())
     };
     Subject::new(&format!("code {code}"), Some("octal")).ask(1000, fill).unwrap()
 }
@@ -292,7 +294,7 @@ fn claims_are_rechecked() {
         Subject::new(&format!("code {code}"), None).ask(1000, |solver, meter| {
             let task = solver.planner.as_ref().unwrap().task(Measure::Grundy);
             Ok(octal::verify(&task, period, preperiod, meter)?
-                .and_then(|law| law.get(&Int::from(10).pow(18))))
+                .and_then(|law| law.get(&10_i64.pow(18).into())))
         })
     };
     assert_eq!(check("0.77", 12, 71), Some(Some(1.into())));

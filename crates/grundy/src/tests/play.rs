@@ -3,14 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Subject, cases, count, counted};
-use crate::budget::Meter;
-use crate::int::Int;
 use crate::methods::REFERENCE;
-use crate::rules::{Bag, Heap, Player};
 use crate::solver::{Holding, Solver};
-use crate::stop::Run;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::typed::{Bag, Heap, Player};
 
-fn options(solver: &mut Solver, heap: &[Int], player: Player, meter: &Meter) -> Run<HashSet<Bag>> {
+fn options(
+    solver: &mut Solver,
+    heap: &[Int],
+    player: Player,
+    meter: &Meter,
+) -> Fallible<HashSet<Bag>> {
     Ok(solver.reference.options(heap, player, meter)?.into_iter().map(|(bag, _)| bag).collect())
 }
 
@@ -66,7 +71,7 @@ fn remoteness(
     key: (Bag, Player),
     known: &mut Lengths,
     meter: &Meter,
-) -> Run<(bool, u32)> {
+) -> Fallible<(bool, u32)> {
     if let Some(&found) = known.get(&key) {
         return Ok(found);
     }

@@ -1,17 +1,18 @@
 //! The checker accepts true laws and nothing else.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::budget::{Budget, MILLISECOND, Meter};
-use crate::int::Int;
-use crate::lower::{Interval, Scope};
-use crate::methods::{Finding, Measure, REFERENCE, Task};
+use crate::methods::{Finding, REFERENCE};
 use crate::proof::certificate::Proof;
 use crate::proof::induction::Induction;
 use crate::proof::logic::Logic;
 use crate::proof::{Formula, Labelling, Law, VALUE};
-use crate::rules::{Bag, Player};
 use crate::solver::{Discovery, Holding, Query, Sought};
-use crate::theory::automata::{Affine, Algebra, Numeration};
+use grundy_base::budget::{MILLISECOND, Meter};
+use grundy_base::int::Int;
+use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Bag, Player};
+use grundy_theory::automata::{Affine, Algebra, Numeration};
 
 const NUMERATIONS: [Numeration; 5] = [
     Numeration::Base(2),

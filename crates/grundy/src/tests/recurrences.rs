@@ -1,11 +1,12 @@
 //! The family theorems and the segments method, against tables that hold several of their periods.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::int::Int;
-use crate::methods::{Finding, Measure, REFERENCE};
+use crate::methods::{Finding, REFERENCE};
 use crate::proof::Labelling;
-use crate::rules::{List, Player, Value};
 use crate::solver::{Query, Sought};
+use grundy_base::int::Int;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{List, Player, Value};
 
 fn family(generator: &mut Generator) -> String {
     let scale = generator.spell(&["1", "1", "@"]);
@@ -112,7 +113,7 @@ fn segments_match_a_table_and_have_the_least_period() {
                 Int::from(generator.random.u32(..3000)),
                 Int::from(generator.random.u64(3000..1 << 50)),
             );
-            let total = |sequence: &crate::theory::periods::Sequence| {
+            let total = |sequence: &grundy_theory::periods::Sequence| {
                 sequence
                     .progressions(&low, &high)
                     .fold(Int::ZERO, |sum, terms| sum + (terms.term + 1) * terms.count)

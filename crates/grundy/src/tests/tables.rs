@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Generator, Subject, cases, counted};
-use crate::methods::{Measure, REFERENCE};
-use crate::rules::Player;
+use crate::methods::REFERENCE;
 use crate::tests::PORTABLE;
-use crate::theory::mex::mex;
-use crate::{Budget, ErrorKind, Game, Int, Quantity, Rules, Setup};
+use crate::{ErrorKind, Game, Quantity, Rules};
+use grundy_base::int::Int;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::Player;
+use grundy_theory::mex::mex;
 
 /// Whether the portable kernels run, and on how many threads.
 pub(super) const MACHINES: [(bool, usize); 4] = [(false, 1), (true, 2), (false, 2), (true, 1)];
@@ -24,7 +26,7 @@ pub(super) fn game(rules: &str, method: &str, (portable, threads): (bool, usize)
 /// The entries of a table, or the message that it ends with.
 pub(super) fn entries(game: &mut Game, quantity: Quantity, to: usize) -> Result<Vec<u32>, String> {
     let mut entries = vec![];
-    let ended = game.table(quantity, Int::ZERO..=to.into(), |_, entry| {
+    let ended = game.table(quantity, 0.into()..=to.into(), |_, entry| {
         entries.push(entry.to_u64().unwrap() as u32);
         ControlFlow::Continue(())
     });
@@ -84,7 +86,7 @@ fn windows_agree_with_the_reference() {
             format!("heap n; {}{extra}{}", generator.spell(&MOVES), twist(&mut generator, "n"));
         compare(&rules, generator.random.usize(130..330), &mut generator);
     }
-    assert_taken(&[("Windows", 100), ("whole rows", 30)]);
+    assert_taken(&[("SlidingWindows", 100), ("whole rows", 30)]);
 }
 
 #[test]
@@ -182,7 +184,7 @@ fn fixed_amounts_agree_with_the_reference() {
             &mut generator,
         );
     }
-    assert_taken(&[("Marking", 60), ("Sliced", 6), ("whole rows", 30)]);
+    assert_taken(&[("Marking", 60), ("SparseSet", 6), ("whole rows", 30)]);
 }
 
 /// Amounts on both sides of each block's length, and tables long enough to drop old bitmaps.
@@ -217,7 +219,7 @@ fn fixed_amounts_agree_with_a_plain_loop_at_every_block_edge() {
         }
     }
     assert_taken(&[
-        ("Sliced", 12),
+        ("SparseSet", 12),
         ("Marking", 16),
         ("far marks", 100),
         ("distant, alone", 20),
@@ -359,7 +361,7 @@ fn a_table_that_is_stopped_again_and_again_comes_out_the_same() {
         let rules = Rules::from_spec(rules).unwrap().text().to_owned();
         let corner: Vec<Int> = corner.iter().map(|&number| number.into()).collect();
         let [whole, pieces] = [u64::MAX, 15_000].map(|turn| {
-            let fill = |solver: &mut crate::solver::Solver, meter: &crate::budget::Meter| {
+            let fill = |solver: &mut crate::solver::Solver, meter: &grundy_base::budget::Meter| {
                 let (mut turns, mut ticks) = (1, turn);
                 while meter
                     .attempt(ticks, || {
@@ -396,11 +398,11 @@ fn every_kernel_can_be_interrupted_and_refuses_what_cannot_fit() {
                 .cancel_when(move || flag.load(std::sync::atomic::Ordering::Relaxed))
                 .on_progress(move |_| raise.store(true, Ordering::Relaxed)),
         );
-        let stopped = subject.summary(Quantity::Values, Int::ZERO..=(20 * corner[0]).into());
+        let stopped = subject.summary(Quantity::Values, 0.into()..=(20 * corner[0]).into());
         assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Interrupted, "{rules}");
         subject.set_budget(budget);
         let refused =
-            subject.summary(Quantity::Values, Int::ZERO..=Int::from(10).pow(11)).unwrap_err();
+            subject.summary(Quantity::Values, 0.into()..=10_i64.pow(11).into()).unwrap_err();
         assert!(refused.message().contains("memory limit"), "{rules}: {refused}");
     }
 }
@@ -424,10 +426,14 @@ fn rows_that_are_copied_from_a_law_or_a_table_agree_with_the_reference() {
         let sizes = Int::from(generator.random.usize(..to / 2))..=Int::from(*to);
         let rows = |game: &mut Game| {
             let mut rows = vec![];
-            let ended = game.table(quantity, sizes.clone(), |heap, entry| {
-                rows.push((heap.to_vec(), entry.clone()));
-                ControlFlow::Continue(())
-            });
+            let ended = game.table(
+                quantity,
+                crate::Int(sizes.start().clone())..=crate::Int(sizes.end().clone()),
+                |heap, entry| {
+                    rows.push((heap.to_vec(), entry.clone()));
+                    ControlFlow::Continue(())
+                },
+            );
             ended.map(|()| rows).unwrap()
         };
         let mut subject = Game::new(&Rules::parse(&rules).unwrap(), crate::tests::setup()).unwrap();

@@ -4,21 +4,22 @@ use std::sync::Arc;
 
 use super::{Choice, Demand, Method};
 use crate::contest::within;
-use crate::int::Int;
-use crate::lower::algebra::{apply, at_most, minus, sides};
-use crate::lower::{Form, Leaves, Rule, Stage, Walker};
-use crate::methods::{Finding, Measure, Task, prover};
+use crate::methods::{Finding, prover};
 use crate::proof::Labelling;
-use crate::rules::{Expr, Node, Number, Op, Player, Program, Value};
-use crate::shape::{Shape, amount, stretch};
 use crate::solver::{Query, Region, Sought};
-use crate::stop::{Run, decline};
-use crate::theory::periods::{Cycle, Sequence};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{apply, at_most, minus, sides};
+use grundy_rules::lower::{Form, Leaves, Rule, Stage, Walker};
+use grundy_rules::shape::{Shape, amount, stretch};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Expr, Node, Number, Op, Player, Program, Value};
+use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
 
 impl Demand<'_> {
-    pub(super) fn proved_law(&mut self) -> Run<Choice> {
+    pub(super) fn proved_law(&mut self) -> Fallible<Choice> {
         if !self.form.open.is_empty() || self.form.program.is_list {
             return Ok(None);
         }
@@ -64,7 +65,7 @@ impl Demand<'_> {
     }
 
     /// The moves' one interval, if the game has no other rule or condition.
-    fn lone_stretch(&self) -> Option<crate::shape::Stretch> {
+    fn lone_stretch(&self) -> Option<grundy_rules::shape::Stretch> {
         let form = &self.form;
         form.rules
             .first()
@@ -121,7 +122,7 @@ impl Demand<'_> {
         ))
     }
 
-    pub(super) fn maximum(&mut self) -> Run<Choice> {
+    pub(super) fn maximum(&mut self) -> Fallible<Choice> {
         let (Some(found), meter) = (
             self.lone_stretch()
                 .filter(|found| self.form.open.is_empty() && found.guards.is_empty()),
@@ -156,7 +157,7 @@ impl Demand<'_> {
         Ok(size.is_zero().then(|| (Method::Maximum(most), format!("By a theorem: {words}."))))
     }
 
-    pub(super) fn segments(&mut self) -> Run<Choice> {
+    pub(super) fn segments(&mut self) -> Fallible<Choice> {
         let (form, meter) = (self.form.clone(), self.meter);
         let amount = |rule: &Rule| amount(rule).filter(|_| rule.stages.is_empty());
         let (amounts, heaps) = (
@@ -206,7 +207,7 @@ impl Demand<'_> {
     }
 
     /// One law for all parameters, which are taken as numbers of the heap that no move changes.
-    pub(super) fn lifted_law(&mut self) -> Run<Choice> {
+    pub(super) fn lifted_law(&mut self) -> Fallible<Choice> {
         let (mut form, arity, meter) = (Form::clone(&self.form), self.form.arity(), self.meter);
         let mut program = Program::clone(&form.program);
         for (slot, range) in (arity..).zip(std::mem::take(&mut form.open)) {
@@ -245,7 +246,7 @@ impl Demand<'_> {
     }
 
     /// The whole table, worked out now, if it falls into few runs.
-    pub(super) fn computed_runs(&mut self) -> Run<Choice> {
+    pub(super) fn computed_runs(&mut self) -> Fallible<Choice> {
         let (meter, high) = (self.meter, self.highs[0].clone());
         if !self.form.open.is_empty()
             || !self.is_line

@@ -6,16 +6,16 @@ mod tables;
 use std::sync::Arc;
 
 use super::probe::{search_words, searches_quickly};
-use crate::budget::Meter;
 use crate::contest::within;
-use crate::int::Int;
-use crate::lower::{Form, Part, Rule, Scope, Walker};
-use crate::methods::Measure;
 use crate::proof::Labelling;
-use crate::rules::{Expr, Value};
-use crate::shape::{Shape, axes_from, closed_box, drop_in_sum, least, lexicographic_order};
 use crate::solver::Session;
-use crate::stop::{Run, decline};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Form, Part, Rule, Scope, Walker};
+use grundy_rules::shape::{Shape, axes_from, closed_box, drop_in_sum, least, lexicographic_order};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Expr, Value};
 
 pub(super) enum Method {
     /// For each player. With `has_params`, it reads the parameters as further numbers.
@@ -46,7 +46,7 @@ pub(super) struct Repetition {
 
 /// A method that fits, and what it does in words.
 type Choice = Option<(Method, String)>;
-type Attempt<'a, Demand> = &'a dyn Fn(&mut Demand) -> Run<Choice>;
+type Attempt<'a, Demand> = &'a dyn Fn(&mut Demand) -> Fallible<Choice>;
 
 pub(super) struct Plan {
     pub(super) method: Method,
@@ -74,7 +74,7 @@ pub(super) struct Demand<'a> {
 }
 
 impl Demand<'_> {
-    pub(super) fn plan(&mut self) -> Run<Plan> {
+    pub(super) fn plan(&mut self) -> Fallible<Plan> {
         let (form, meter) = (self.form.clone(), self.meter);
         let (shape, mut bounds): (_, Vec<_>) =
             (Shape::of(&form, meter), self.highs.iter().cloned().map(Some).collect());
@@ -146,7 +146,7 @@ impl Demand<'_> {
     }
 
     /// Whether every move of every heap in range leaves only smaller ones, by trying them all.
-    fn only_shrinks(&self) -> Run<bool> {
+    fn only_shrinks(&self) -> Fallible<bool> {
         let (mut walker, meter) = (Walker::new(&self.form), self.meter);
         let Some(high) = self.highs[0].to_i64().filter(|&high| {
             high <= 1_000_000
@@ -157,7 +157,7 @@ impl Demand<'_> {
             return Ok(false);
         };
         let mut shrinks = |size: i64, player| {
-            Run::Ok(
+            Fallible::Ok(
                 walker.evaluate(&self.form.require, &[size.into()], meter)?.is_zero()
                     || walker.each(&[size.into()], player, meter, &mut |parts| {
                         Ok(parts.iter().all(|(part, _)| part[0] < size))
@@ -167,7 +167,7 @@ impl Demand<'_> {
         let mut heaps = (0..=high)
             .flat_map(|size| self.form.players().iter().map(move |&player| (size, player)));
         Ok(within(6000, meter, || {
-            heaps.try_fold(true, |all, (size, player)| Run::Ok(all && shrinks(size, player)?))
+            heaps.try_fold(true, |all, (size, player)| Fallible::Ok(all && shrinks(size, player)?))
         })? == Some(true))
     }
 }

@@ -1,11 +1,11 @@
 //! Plans in which the program fills a table, and what they would cost.
 
 use super::{Choice, Demand, Method, Repetition};
-use crate::int::Int;
-use crate::lower::algebra::minus;
-use crate::lower::{Form, Interval, Rule, Stage};
-use crate::rules::{Expr, Node, Op};
-use crate::shape::{Shape, greatest, residue_modulus};
+use grundy_base::int::Int;
+use grundy_rules::lower::algebra::minus;
+use grundy_rules::lower::{Form, Interval, Rule, Stage};
+use grundy_rules::shape::{Shape, greatest, residue_modulus};
+use grundy_rules::typed::{Expr, Node, Op};
 
 /// What a table may hold, and the steps that all tables together may take.
 const MAX_CELLS: u64 = 30_000_000;
@@ -96,7 +96,7 @@ impl Demand<'_> {
                 && heaps.tight(expr).within(1, 2000)
         };
         let is_size = |expr: &Expr| {
-            crate::lower::algebra::Linear::of(expr).affine_in(0).is_some()
+            grundy_rules::lower::algebra::Linear::of(expr).affine_in(0).is_some()
                 && expr.free_slots().iter().all(|&slot| slot < arity + self.form.open.len())
         };
         fn without(expr: &Expr, modulus: &dyn Fn(&Expr) -> Option<Expr>) -> Expr {
@@ -115,9 +115,12 @@ impl Demand<'_> {
             moduli.borrow_mut().push(both[place].clone());
             // Something that does not move with the size, and about which no more is known.
             Some(Expr::list(
-                crate::rules::ListOp::Index,
+                grundy_rules::typed::ListOp::Index,
                 [
-                    Expr::list(crate::rules::ListOp::To, [Expr::int(0), both[place].clone()]),
+                    Expr::list(
+                        grundy_rules::typed::ListOp::To,
+                        [Expr::int(0), both[place].clone()],
+                    ),
                     both[place].clone(),
                 ],
             ))

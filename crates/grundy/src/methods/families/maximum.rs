@@ -3,16 +3,17 @@
 //! The value is f(n) where f has just risen, and that of n - f(n) - 1 elsewhere. While f stays
 //! level, all such steps are taken in one jump.
 
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::minus;
-use crate::lower::{Interval, Walker};
-use crate::methods::{Finding, Found, Measure, Method, Task};
+use crate::methods::{Finding, Found, Method};
 use crate::proof::certificate::Proof;
-use crate::rules::{Bag, Expr, Player};
-use crate::shape::{Stretch, stretch};
-use crate::stop::{Run, Stop, decline};
-use crate::theory::last_true;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::lower::algebra::minus;
+use grundy_rules::lower::{Interval, Walker};
+use grundy_rules::shape::{Stretch, stretch};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Bag, Expr, Player};
+use grundy_theory::last_true;
 
 /// Up to here the premises are checked heap by heap, and beyond by interval arithmetic.
 const SMALL: usize = 32;
@@ -29,7 +30,7 @@ struct Maximum {
     descent: Option<(Int, Int)>,
 }
 
-pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let large = task.form.all_heaps(meter).with(0, Interval::at_least(SMALL));
     let fits = |Stretch { guards, low, high }: &Stretch| {
         minus(Expr::var(0), high.clone()) == Expr::int(1)
@@ -59,13 +60,13 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
 }
 
 impl Maximum {
-    fn check_small(&mut self, meter: &Meter) -> Run<()> {
+    fn check_small(&mut self, meter: &Meter) -> Fallible<()> {
         while let size = Int::from(self.small.len())
             && size <= SMALL as i64
         {
             let (guards, heap) = (self.guards.clone(), std::slice::from_ref(&size));
             let open = guards.iter().try_fold(true, |open, guard| {
-                Run::Ok(open && !self.walker.evaluate(guard, heap, meter)?.is_zero())
+                Fallible::Ok(open && !self.walker.evaluate(guard, heap, meter)?.is_zero())
             });
             let most = match open
                 .and_then(|open| if open { self.most(&size, meter) } else { Ok(Int::ZERO) })
@@ -84,7 +85,7 @@ impl Maximum {
     }
 
     /// f.
-    fn most(&mut self, size: &Int, meter: &Meter) -> Run<Int> {
+    fn most(&mut self, size: &Int, meter: &Meter) -> Fallible<Int> {
         meter.tick(30)?;
         match size.to_usize().and_then(|size| self.small.get(size)) {
             Some(most) => Ok(most.clone()),
@@ -97,7 +98,7 @@ impl Maximum {
     }
 
     /// How far from `size` f stays level, in one direction and up to `room`.
-    fn level(&mut self, size: &Int, direction: i64, room: &Int, meter: &Meter) -> Run<Int> {
+    fn level(&mut self, size: &Int, direction: i64, room: &Int, meter: &Meter) -> Fallible<Int> {
         let most = self.most(size, meter)?;
         last_true(&Int::ZERO, room, |distance| {
             Ok(self.most(&(size + distance * direction), meter)? == most)
@@ -110,7 +111,7 @@ impl Method for Maximum {
         None
     }
 
-    fn work(&mut self, heap: &[Int], _: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], _: Player, meter: &Meter) -> Fallible<Int> {
         self.check_small(meter)?;
         let mut size = self
             .descent
@@ -149,13 +150,14 @@ impl Method for Maximum {
         label: &Int,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         if self.small.len() <= SMALL {
             return Ok(false);
         }
         let last = &heap[0] - 1;
         let mut option =
-            last_true(&Int::ZERO, &last, |size| Run::Ok(self.most(size, meter)? < *label))? + 1;
+            last_true(&Int::ZERO, &last, |size| Fallible::Ok(self.most(size, meter)? < *label))?
+                + 1;
         let lowest = &heap[0] - self.most(&heap[0], meter)?;
         while option < lowest {
             let stride = self.most(&option, meter)? + 1;
@@ -180,7 +182,7 @@ impl Method for Maximum {
         Ok(true)
     }
 
-    fn seek_law(&mut self, _: &[Int], _: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, _: &[Int], _: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.check_small(meter)
     }
 

@@ -6,15 +6,16 @@ mod maximum;
 mod sawtooth;
 mod scaled;
 
-use super::{Method, Task};
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::{Linear, apply, minus, plus, sides};
-use crate::lower::{Interval, Rule, Scope, Stage};
+use super::Method;
 use crate::proof::logic::listed;
-use crate::rules::{Clause, Expr, Op};
-use crate::shape::stretch;
-use crate::stop::{Run, decline};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{Linear, apply, minus, plus, sides};
+use grundy_rules::lower::{Interval, Rule, Scope, Stage};
+use grundy_rules::shape::stretch;
+use grundy_rules::task::Task;
+use grundy_rules::typed::{Clause, Expr, Op};
 
 /// The amounts `first`, `first + step`, … up to `last`.
 #[derive(Clone)]
@@ -92,7 +93,7 @@ pub(crate) fn takes_fixed_amounts(rule: &Rule, heaps: &Scope) -> bool {
     amounts(rule, heaps).is_some()
 }
 
-pub(crate) fn start(task: &Task, meter: &Meter) -> Run<Box<dyn Method>> {
+pub(crate) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let (form, heaps) = (&task.form, task.form.all_heaps(meter));
     if !form.has_values()
         || form.has_require()

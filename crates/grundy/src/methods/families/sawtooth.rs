@@ -5,14 +5,15 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use crate::budget::{Budget, Meter};
-use crate::int::Int;
-use crate::methods::{Finding, Found, Measure, Method, Share, Task};
+use crate::methods::{Finding, Found, Method, Share};
 use crate::proof::certificate::Proof;
 use crate::proof::{Formula, Labelling};
-use crate::rules::{Bag, Player};
-use crate::stop::Run;
-use crate::theory::periods::{Cycle, Sequence};
+use grundy_base::budget::{Budget, Meter};
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Bag, Player};
+use grundy_theory::periods::{Cycle, Sequence};
 
 /// A period is written out up to this length, and otherwise as up to this many runs.
 const MAX_TERMS: usize = 1 << 16;
@@ -31,7 +32,7 @@ pub(super) fn start(
     scale: Int,
     least: Int,
     most: Option<Int>,
-) -> Run<Box<dyn Method>> {
+) -> Fallible<Box<dyn Method>> {
     Ok(Box::new(Sawtooth { task: task.clone(), scale, least, most, sequence: OnceCell::new() }))
 }
 
@@ -91,7 +92,7 @@ impl Method for Sawtooth {
         Some(self.label(&heap[0]))
     }
 
-    fn work(&mut self, heap: &[Int], _: Player, _: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], _: Player, _: &Meter) -> Fallible<Int> {
         Ok(self.label(&heap[0]))
     }
 
@@ -132,7 +133,7 @@ impl Method for Sawtooth {
         label: &Int,
         meter: &Meter,
         found: &mut Found,
-    ) -> Run<bool> {
+    ) -> Fallible<bool> {
         let (size, rest) = (heap[0].div_floor(&self.scale), heap[0].mod_floor(&self.scale));
         let (high, round) =
             (&size - &self.least, self.most.as_ref().map(|most| &self.least + most));

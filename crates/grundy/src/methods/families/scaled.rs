@@ -4,16 +4,17 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::Amounts;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::algebra::minus;
-use crate::lower::{Form, Leaves, Part, Rule, Stage};
-use crate::methods::{Finding, Method, Task, period};
+use crate::methods::{Finding, Method, period};
 use crate::proof::Labelling;
 use crate::proof::certificate::Proof;
-use crate::rules::{Clause, Expr, List, Player, Value};
-use crate::stop::{Run, decline};
-use crate::theory::periods::{Cycle, Sequence};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::minus;
+use grundy_rules::lower::{Form, Leaves, Part, Rule, Stage};
+use grundy_rules::task::Task;
+use grundy_rules::typed::{Clause, Expr, List, Player, Value};
+use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_AMOUNTS: usize = 1 << 14;
 const MAX_RUNS: usize = 1 << 18;
@@ -30,7 +31,7 @@ pub(super) fn start(
     scale: Int,
     all: &[Amounts],
     meter: &Meter,
-) -> Run<Box<dyn Method>> {
+) -> Fallible<Box<dyn Method>> {
     let mut listed = vec![];
     for Amounts { first, step, last } in all {
         let count = last
@@ -81,7 +82,7 @@ impl Method for Scaled {
         self.smaller.known(&[heap[0].div_floor(&self.scale)], player)
     }
 
-    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Run<Int> {
+    fn work(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Int> {
         self.smaller.work(&[heap[0].div_floor(&self.scale)], player, meter)
     }
 
@@ -91,7 +92,7 @@ impl Method for Scaled {
         self.sequence.get_or_init(|| self.stretched(smaller)).as_ref()
     }
 
-    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Run<()> {
+    fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.smaller.seek_law(heap, limit.map(|limit| limit.div_floor(&self.scale)).as_ref(), meter)
     }
 

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::budget::Meter;
-use crate::compile::{ABSENT, Lister, Listing, Recipe};
-use crate::int::Int;
-use crate::lower::{Form, Parts, Rule, Walker};
 use crate::methods::sums::{Heaps, Position, after};
-use crate::rules::{Heap, Player};
-use crate::shape::{Shape, closed_box};
-use crate::stop::{Run, Stop};
-use crate::theory::memo::Numbering;
-use crate::theory::retrograde::{Expansion, Graph, NODE_BYTES, Node};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::lower::{Form, Parts, Rule, Walker};
+use grundy_rules::shape::{Shape, closed_box};
+use grundy_rules::typed::{Heap, Player};
+use grundy_tables::compile::{ABSENT, Lister, Listing, Recipe};
+use grundy_theory::memo::Numbering;
+use grundy_theory::retrograde::{Expansion, Graph, NODE_BYTES, Node};
 
 /// The most heaps that are numbered by arithmetic.
 const MAX_CELLS: usize = 1 << 27;
@@ -33,7 +33,11 @@ pub(super) struct Sightings {
 }
 
 impl Sightings {
-    fn excuse(&mut self, expansion: Run<Expansion>, out: &mut Vec<Node>) -> Run<Expansion> {
+    fn excuse(
+        &mut self,
+        expansion: Fallible<Expansion>,
+        out: &mut Vec<Node>,
+    ) -> Fallible<Expansion> {
         match expansion {
             Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Unreachable(_)) => {
                 self.fault.get_or_insert(stop);
@@ -47,7 +51,7 @@ impl Sightings {
 
 /// Positions as nodes.
 pub(super) trait Positions: Graph {
-    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<Node>;
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node>;
 
     fn sightings(&mut self) -> &mut Sightings;
 }
@@ -78,7 +82,7 @@ impl Places {
         (self.cells > 0).then_some(cell as u32 + 1)
     }
 
-    fn place(&mut self, heap: &[Int], meter: &Meter) -> Run<u32> {
+    fn place(&mut self, heap: &[Int], meter: &Meter) -> Fallible<u32> {
         if let Some(place) = self.in_box(heap.iter().map(Int::to_u64)) {
             return Ok(place);
         }
@@ -189,7 +193,13 @@ impl HeapGraph {
     }
 
     /// Appends the places of a heap's options by compiled code; false if that could not do it.
-    fn list(&mut self, place: u32, player: Player, out: &mut Vec<u32>, meter: &Meter) -> Run<bool> {
+    fn list(
+        &mut self,
+        place: u32,
+        player: Player,
+        out: &mut Vec<u32>,
+        meter: &Meter,
+    ) -> Fallible<bool> {
         let Some(lister) = self.listers.get_mut(player as usize) else { return Ok(false) };
         let words =
             self.places.words(place).filter(|words| words.iter().all(|&word| lister.accepts(word)));
@@ -221,7 +231,7 @@ impl HeapGraph {
         most: usize,
         out: &mut Vec<Node>,
         meter: &Meter,
-    ) -> Run<Expansion> {
+    ) -> Fallible<Expansion> {
         let (place, player) = place_of(node, &self.walker.form);
         if place == 0 {
             return Ok(Expansion::Over(self.walker.form.misere));
@@ -271,14 +281,14 @@ impl Graph for HeapGraph {
         most: usize,
         out: &mut Vec<Node>,
         meter: &Meter,
-    ) -> Run<Expansion> {
+    ) -> Fallible<Expansion> {
         let expansion = self.options(node, most, out, meter);
         self.sightings.excuse(expansion, out)
     }
 }
 
 impl Positions for HeapGraph {
-    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<Node> {
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node> {
         let place = parts.first().map_or(Ok(0), |(heap, _)| self.places.place(heap, meter))?;
         Ok(node_of(place, player, &self.walker.form))
     }
@@ -303,7 +313,7 @@ impl SumGraph {
         }
     }
 
-    fn place(&mut self, position: Position, meter: &Meter) -> Run<u32> {
+    fn place(&mut self, position: Position, meter: &Meter) -> Fallible<u32> {
         meter.tick(200 + 20 * position.len() as u64)?;
         self.positions.number(position, meter)
     }
@@ -314,7 +324,7 @@ impl SumGraph {
         most: usize,
         out: &mut Vec<Node>,
         meter: &Meter,
-    ) -> Run<Expansion> {
+    ) -> Fallible<Expansion> {
         let form = self.heaps.walker.form.clone();
         let (place, player) = place_of(node, &form);
         let position = self.positions[place].clone();
@@ -343,14 +353,14 @@ impl Graph for SumGraph {
         most: usize,
         out: &mut Vec<Node>,
         meter: &Meter,
-    ) -> Run<Expansion> {
+    ) -> Fallible<Expansion> {
         let expansion = self.options(node, most, out, meter);
         self.sightings.excuse(expansion, out)
     }
 }
 
 impl Positions for SumGraph {
-    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<Node> {
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node> {
         let position = self.heaps.position(parts, meter)?;
         Ok(node_of(self.place(position, meter)?, player, &self.heaps.walker.form))
     }
@@ -365,7 +375,7 @@ impl Positions for SumGraph {
 pub(super) struct Pairs(Numbering<(Node, u32)>);
 
 impl Pairs {
-    pub(super) fn node(&mut self, pair: (Node, u32), meter: &Meter) -> Run<Node> {
+    pub(super) fn node(&mut self, pair: (Node, u32), meter: &Meter) -> Fallible<Node> {
         meter.tick(80)?;
         self.0.number(pair, meter)
     }
@@ -385,7 +395,7 @@ impl<G: Graph> Graph for BesideNim<'_, G> {
         most: usize,
         out: &mut Vec<Node>,
         meter: &Meter,
-    ) -> Run<Expansion> {
+    ) -> Fallible<Expansion> {
         let (inner, nim) = self.1.0[node];
         match self.0.expand(inner, most, out, meter)? {
             Expansion::Unlisted => return Ok(Expansion::Unlisted),

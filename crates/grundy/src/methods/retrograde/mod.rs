@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use graphs::{BesideNim, HeapGraph, Pairs, Positions, SumGraph};
 
-use crate::Outcome;
-use crate::budget::Meter;
-use crate::int::Int;
-use crate::lower::{Form, Parts};
-use crate::rules::{Heap, Player};
-use crate::shape::Shape;
-use crate::stop::{Run, decline};
-use crate::theory::retrograde::{Analysis, Node, Smith};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::{Form, Parts};
+use grundy_rules::shape::Shape;
+use grundy_rules::typed::{Heap, Player};
+use grundy_theory::Outcome;
+use grundy_theory::retrograde::{Analysis, Node, Smith};
 
 pub(crate) const RETROGRADE: &str = "retrograde";
 
@@ -44,7 +44,7 @@ impl<G: Positions> Explored<G> {
     }
 
     /// After a round that did not answer: fails unless a larger one might.
-    fn may_go_on(&mut self) -> Run<()> {
+    fn may_go_on(&mut self) -> Fallible<()> {
         match self.graph.sightings().fault.take() {
             _ if self.analysis.is_cut() => Ok(()),
             Some(fault) => Err(fault),
@@ -58,7 +58,7 @@ impl<G: Positions> Explored<G> {
         player: Player,
         quota: usize,
         meter: &Meter,
-    ) -> Run<Option<Outcome>> {
+    ) -> Fallible<Option<Outcome>> {
         let root = self.graph.node(parts, player, meter)?;
         let outcome = self.analysis.settle(&mut self.graph, root, quota, meter)?;
         outcome.map_or_else(|| self.may_go_on(), |_| Ok(())).map(|()| outcome)
@@ -69,12 +69,12 @@ impl<G: Positions> Explored<G> {
         parts: &Parts,
         player: Player,
         meter: &Meter,
-    ) -> Run<Option<(Outcome, u32)>> {
+    ) -> Fallible<Option<(Outcome, u32)>> {
         let node = self.graph.node(parts, player, meter)?;
         Ok(self.analysis.outcome(node).map(|outcome| (outcome, self.analysis.length(node))))
     }
 
-    fn hasten(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<()> {
+    fn hasten(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<()> {
         let root = self.graph.node(parts, player, meter)?;
         self.analysis.hasten(&mut self.graph, root, meter)
     }
@@ -85,7 +85,7 @@ impl<G: Positions> Explored<G> {
         parts: &Parts,
         (quota, is_endless): (usize, bool),
         meter: &Meter,
-    ) -> Run<Option<Smith>> {
+    ) -> Fallible<Option<Smith>> {
         let root = self.graph.node(parts, Player::First, meter)?;
         if self.analysis.value(root).is_none() {
             self.analysis.evaluate(&mut self.graph, &[root], (quota, false), meter)?;
@@ -121,7 +121,7 @@ impl<G: Positions> Explored<G> {
         nim: u32,
         quota: usize,
         meter: &Meter,
-    ) -> Run<Option<Outcome>> {
+    ) -> Fallible<Option<Outcome>> {
         let (pairs, analysis) = &mut self.beside_nim;
         let root = pairs.node((self.graph.node(parts, Player::First, meter)?, nim), meter)?;
         meter.count("beside Nim");
@@ -130,7 +130,7 @@ impl<G: Positions> Explored<G> {
 
     /// The finite values among a position's options, and whether the position is known to be
     /// infinite with no others. A round for another heap may have given it a finite value since.
-    fn escapes(&mut self, parts: &Parts, meter: &Meter) -> Run<(Vec<u32>, bool)> {
+    fn escapes(&mut self, parts: &Parts, meter: &Meter) -> Fallible<(Vec<u32>, bool)> {
         let (node, mut options) = (self.graph.node(parts, Player::First, meter)?, vec![]);
         self.graph.expand(node, 1 << 24, &mut options, meter)?;
         let finite = |&option: &Node| match self.analysis.value(option)? {
@@ -207,8 +207,8 @@ impl Retrograde {
     fn in_rounds<T>(
         &mut self,
         parts: &Parts,
-        mut round: impl FnMut(&mut Retrograde, usize) -> Run<Option<T>>,
-    ) -> Run<T> {
+        mut round: impl FnMut(&mut Retrograde, usize) -> Fallible<Option<T>>,
+    ) -> Fallible<T> {
         let mut quota = FIRST_QUOTA;
         self.is_listing_all = false;
         loop {
@@ -230,7 +230,12 @@ impl Retrograde {
         }
     }
 
-    pub(crate) fn outcome(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<Outcome> {
+    pub(crate) fn outcome(
+        &mut self,
+        parts: &Parts,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Outcome> {
         self.in_rounds(parts, |this, quota| {
             if this.is_lone(parts) {
                 return this.heaps(parts, meter).settle(parts, player, quota, meter);
@@ -254,7 +259,7 @@ impl Retrograde {
         parts: &'a Parts,
         quota: usize,
         meter: &Meter,
-    ) -> Run<(u32, Vec<Valued<'a>>)> {
+    ) -> Fallible<(u32, Vec<Valued<'a>>)> {
         let (heaps, mut sum, mut others) = (self.heaps(parts, meter), 0, vec![]);
         for part in parts.iter().rev() {
             meter.tick(50)?;
@@ -268,7 +273,12 @@ impl Retrograde {
     }
 
     /// One infinite heap wins only by a move to the value of the rest, and two always draw.
-    fn by_values(&mut self, parts: &Parts, quota: usize, meter: &Meter) -> Run<Option<Outcome>> {
+    fn by_values(
+        &mut self,
+        parts: &Parts,
+        quota: usize,
+        meter: &Meter,
+    ) -> Fallible<Option<Outcome>> {
         let (sum, others) = self.heap_values(parts, quota, meter)?;
         let infinite = others.iter().filter(|(_, value)| value.is_some());
         Ok(match others[..] {
@@ -288,7 +298,7 @@ impl Retrograde {
     }
 
     /// For impartial rules in normal play.
-    pub(crate) fn value(&mut self, parts: &Parts, meter: &Meter) -> Run<LoopyValue> {
+    pub(crate) fn value(&mut self, parts: &Parts, meter: &Meter) -> Fallible<LoopyValue> {
         let complete = |(values, is_complete): (Vec<u32>, bool)| is_complete.then_some(values);
         self.in_rounds(parts, |this, quota| {
             if !this.adds_heaps() {
@@ -327,7 +337,7 @@ impl Retrograde {
         root: &Parts,
         (parts, player): (&Parts, Player),
         meter: &Meter,
-    ) -> Run<Option<(Outcome, u32)>> {
+    ) -> Fallible<Option<(Outcome, u32)>> {
         if self.is_lone(root) {
             self.heaps(root, meter).standing(parts, player, meter)
         } else {
@@ -336,7 +346,7 @@ impl Retrograde {
     }
 
     /// Looks for a quicker end to a position that has a standing.
-    pub(crate) fn hasten(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<()> {
+    pub(crate) fn hasten(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<()> {
         if self.is_lone(parts) {
             self.heaps(parts, meter).hasten(parts, player, meter)
         } else {
@@ -345,7 +355,12 @@ impl Retrograde {
     }
 
     /// Settles a position as a whole, so that it and its options have standings of exact length.
-    pub(crate) fn play_out(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Run<()> {
+    pub(crate) fn play_out(
+        &mut self,
+        parts: &Parts,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<()> {
         self.in_rounds(parts, |this, quota| match this.is_lone(parts) {
             true => this.heaps(parts, meter).settle(parts, player, quota, meter),
             false => this.sums.settle(parts, player, quota, meter),
@@ -359,13 +374,13 @@ impl Retrograde {
         &mut self,
         parts: &Parts,
         meter: &Meter,
-        mut suffices: impl FnMut(&mut Retrograde) -> Run<Option<T>>,
-    ) -> Run<T> {
+        mut suffices: impl FnMut(&mut Retrograde) -> Fallible<Option<T>>,
+    ) -> Fallible<T> {
         self.in_rounds(parts, |this, quota| {
             let Explored { graph, analysis, .. } = this.heaps(parts, meter);
             let roots =
                 parts.iter().map(|(heap, _)| graph.node(&single(heap), Player::First, meter));
-            let roots = roots.collect::<Run<Vec<_>>>()?;
+            let roots = roots.collect::<Fallible<Vec<_>>>()?;
             analysis.evaluate(graph, &roots, (quota, true), meter)?;
             let is_cut = analysis.is_cut();
             if is_cut && parts.iter().all(|(heap, _)| graph.is_bounded(heap)) {
@@ -379,7 +394,7 @@ impl Retrograde {
     }
 
     /// After [`Retrograde::rank_heaps`]: the finite value of at most one heap, and its steps.
-    pub(crate) fn rank(&mut self, parts: &Parts, meter: &Meter) -> Run<Option<(u32, u32)>> {
+    pub(crate) fn rank(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Option<(u32, u32)>> {
         if parts.is_empty() {
             return Ok(Some((0, 0)));
         }

@@ -1,0 +1,96 @@
+//! Values given as text outside the rules: heaps, parameters and plain numbers.
+
+use crate::syntax::ast::{Term, TermKind};
+use crate::syntax::parse_argument;
+use crate::typed::{Checker, Expr, Frame, List, Machine, Program, Type, Value, with_stack};
+use grundy_base::budget::{Budget, Meter};
+use grundy_base::error::Error;
+use grundy_base::int::Int;
+use grundy_base::source::Source;
+use grundy_base::stop::{Fallible, Fault};
+
+/// Parses, checks and evaluates one argument.
+fn evaluate(
+    source: &Source,
+    mut checker: Checker,
+    params: &[Option<Value>],
+    meter: &Meter,
+    check: impl FnOnce(&mut Checker, &Term) -> Fallible<Expr>,
+) -> Fallible<Value> {
+    let term = parse_argument(source)?;
+    let expr = check(&mut checker, &term)?;
+    let (library, mut frame) = (&checker.library, Frame::new(&checker.library, params.to_vec()));
+    with_stack(library.height, || Machine::new(library, &mut frame, meter).value(&expr))
+}
+
+/// `1,000` is a pair of numbers, which is rarely what was meant.
+fn refuse_commas(source: &Source, term: &Term, wanted: &str, advice: &str) -> Fallible<()> {
+    if matches!(term.form, TermKind::Tuple(_)) && !source.text.trim_start().starts_with('(') {
+        let fault = Fault::at(
+            term.span,
+            format!("the comma makes this several numbers, but {wanted} is one number"),
+        );
+        return Err(fault
+            .help(format!("write a large number without commas, as in 1000 or 1e6{advice}"))
+            .into());
+    }
+    Ok(())
+}
+
+fn number(source: &Source, wanted: &str, meter: &Meter) -> Fallible<Value> {
+    evaluate(source, Checker::default(), &[], meter, |checker, term| {
+        refuse_commas(source, term, wanted, "")?;
+        checker.number(term)
+    })
+}
+
+pub fn integer(text: &str) -> Result<Int, Error> {
+    let (source, meter) = (Source::argument(text), Meter::new(&Budget::default()));
+    let value = meter.slice(2_000_000_000, || number(&source, "this", &meter));
+    value.and_then(Value::into_int).map_err(|stop| stop.into_error(&[&source]))
+}
+
+pub fn parameter(source: &Source, name: &str, is_list: bool, meter: &Meter) -> Fallible<Value> {
+    if !is_list {
+        return number(source, &format!("the parameter `{name}`"), meter);
+    }
+    list(source, Checker::default(), &[], meter).map(Value::List)
+}
+
+/// `5`, `1,3,4` and `[1, 3, 4]` are all lists of numbers.
+pub fn list(
+    source: &Source,
+    checker: Checker,
+    params: &[Option<Value>],
+    meter: &Meter,
+) -> Fallible<List> {
+    let check = |checker: &mut Checker, term: &Term| match checker.term(term)? {
+        (number, Type::Int | Type::Bool) => Ok(number),
+        _ => checker.numbers(term),
+    };
+    Ok(match evaluate(source, checker, params, meter, check)? {
+        Value::List(list) => list,
+        number => vec![number].into(),
+    })
+}
+
+/// One heap or a list of heaps, as a list of heaps.
+pub fn heaps(
+    source: &Source,
+    program: &Program,
+    params: &[Option<Value>],
+    meter: &Meter,
+) -> Fallible<List> {
+    let heaps = evaluate(source, program.scope.clone(), params, meter, |checker, term| {
+        if program.numbers.len() == 1 {
+            refuse_commas(
+                source,
+                term,
+                "a heap of this game",
+                "; separate several heaps with spaces",
+            )?;
+        }
+        checker.heaps(term, false)
+    })?;
+    heaps.as_list().cloned()
+}

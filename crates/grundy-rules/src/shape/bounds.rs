@@ -1,0 +1,112 @@
+//! Bounds that hold whenever a move is made. They follow a loop's ends, as intervals alone cannot.
+
+use crate::lower::algebra::{Linear, minus, sides, substitute, times};
+use crate::lower::{Form, Interval, Rule, Scope, Stage};
+use crate::typed::{Expr, Node, Op};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+
+/// A number that `expr` is never below. `scope` is the rule's.
+pub fn least(expr: &Expr, rule: &Rule, scope: &Scope) -> Option<Int> {
+    least_within(expr, rule, scope, 5)
+}
+
+pub fn greatest(expr: &Expr, rule: &Rule, scope: &Scope) -> Option<Int> {
+    least(&times(expr.clone(), -1), rule, scope).map(|least| -least)
+}
+
+fn least_within(expr: &Expr, rule: &Rule, scope: &Scope, depth: usize) -> Option<Int> {
+    let range = scope.tight(expr);
+    let mut best = range.low().cloned();
+    if depth == 0 || range.as_point().is_some() || matches!(expr.node, Node::Var(_)) {
+        return best;
+    }
+    let deeper = |expr: &Expr| least_within(expr, rule, scope, depth - 1);
+    for stage in &rule.stages {
+        if let Stage::If(guard) = stage
+            && let Some([small, large]) = guard.as_op(Op::Le)
+        {
+            best = best.max(
+                scope
+                    .tight(&minus(expr.clone(), minus(large.clone(), small.clone())))
+                    .low()
+                    .cloned(),
+            );
+        }
+    }
+    // Put the innermost loop variable at the end of its range where the expression is least.
+    if let Some(Stage::Range(range)) =
+        rule.loops().rfind(|stage| stage.slots().iter().any(|slot| expr.mentions(*slot)))
+    {
+        let lows = sides(&range.low, Op::Max).into_iter().map(|end| (end, 1));
+        for (end, sign) in lows.chain(sides(&range.high, Op::Min).into_iter().map(|end| (end, -1)))
+        {
+            let reach = scope.with(range.slot, scope.get(range.slot).hull(&scope.enclose(end)));
+            if reach.slope(expr, range.slot).mul(&Interval::point(sign)).all_at_least(0) {
+                best = best.max(deeper(&substitute(expr, range.slot, end)));
+            }
+        }
+    }
+    // Take a choice apart: `n - max(0, n - 3)` is `n` or 3.
+    let linear = Linear::of(expr);
+    for (term, factor) in &linear.terms {
+        let (branches, either_serves) = match &term.node {
+            Node::Op(op @ (Op::Min | Op::Max), both) => {
+                (&both[..], (*op == Op::Max) == factor.is_positive())
+            }
+            Node::If(parts) => (&parts[1..], false),
+            _ => continue,
+        };
+        let bounds = branches.iter().map(|branch| {
+            let mut changed = linear.clone();
+            changed.add(term, &-factor);
+            changed.add(branch, factor);
+            deeper(&changed.to_expr())
+        });
+        return best.max(if either_serves { bounds.max() } else { bounds.min() }.flatten());
+    }
+    best
+}
+
+/// Raises the bounds on a heap's numbers until no move leads beyond them. `None` stands for no
+/// bound at all, and stays. False if the bounds do not settle.
+pub fn closed_box(form: &Form, bounds: &mut [Option<Int>], meter: &Meter) -> bool {
+    for _ in 0..64 {
+        let mut heaps = form.existing(meter);
+        for (axis, bound) in bounds.iter().enumerate() {
+            let low = heaps.get(axis).low().cloned();
+            heaps.set(
+                axis,
+                Interval::new(
+                    low.clone(),
+                    bound.clone().map(|bound| bound.max(low.unwrap_or_default())),
+                ),
+            );
+        }
+        let mut settled = true;
+        for rule in &form.rules {
+            let Some(scope) = rule.scope(&heaps) else { continue };
+            let Some(parts) = rule.parts() else { return false };
+            for (axis, number) in parts.iter().flat_map(|part| part.numbers.iter().enumerate()) {
+                let Some(bound) = &mut bounds[axis] else { continue };
+                let allowed = form.existing(meter).get(axis).high().cloned();
+                let reached = greatest(number, rule, &scope);
+                match reached
+                    .clone()
+                    .zip(allowed.clone())
+                    .map(|(a, b)| a.min(b))
+                    .or(reached)
+                    .or(allowed)
+                {
+                    None => return false,
+                    Some(reached) if reached > *bound => (*bound, settled) = (reached, false),
+                    Some(_) => {}
+                }
+            }
+        }
+        if settled {
+            return true;
+        }
+    }
+    false
+}

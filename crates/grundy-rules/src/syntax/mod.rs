@@ -1,0 +1,14 @@
+//! Text to tree, with spans.
+
+pub mod ast;
+pub mod code;
+mod expression;
+mod lexer;
+mod parser;
+
+pub use lexer::is_name;
+pub use parser::{parse_argument, parse_expression, parse_print, parse_rules};
+
+/// Brackets and prefix operators may nest this deep.
+pub const MAX_NESTING: usize = 200;
+pub const MAX_FILE_BYTES: usize = 1 << 20;

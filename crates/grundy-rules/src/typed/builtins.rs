@@ -1,0 +1,256 @@
+//! The signatures of the built-in functions and questions.
+
+use std::ops::RangeInclusive;
+
+use super::check::Typed;
+use super::terms::{mismatch, unify};
+use super::{Checker, Expr, Fold, ListOp, Node, Op, Question, Type};
+use crate::syntax::ast::{Name, Term};
+use grundy_base::stop::{Fallible, Fault};
+
+pub(super) const NAMES: [&str; 39] = [
+    "abs",
+    "min",
+    "max",
+    "sum",
+    "len",
+    "any",
+    "all",
+    "sorted",
+    "gcd",
+    "lcm",
+    "isqrt",
+    "iroot",
+    "power_mod",
+    "divisors",
+    "prime_factors",
+    "is_prime",
+    "is_square",
+    "bit_length",
+    "popcount",
+    "digits",
+    "nim_sum",
+    "replace",
+    "count",
+    "distinct",
+    "zip",
+    "enumerate",
+    "stretches",
+    "product",
+    "subsets",
+    "partitions",
+    "range",
+    "join",
+    "wins",
+    "loses",
+    "draws",
+    "winner",
+    "grundy",
+    "winning_moves",
+    "count_losing",
+];
+
+/// Advice for names that people bring from other languages.
+pub(super) fn instead_of(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "True" | "False" => "write `true` or `false`",
+        "sqrt" => "write `isqrt(x)`, which rounds down",
+        "cbrt" => "write `iroot(x, 3)`, which rounds down",
+        "pow" => "write `a ** b`, or `power_mod(a, b, m)`",
+        "floor" | "int" => "`a // b` already rounds down",
+        "ceil" => "to round `a // b` up, write `(a + b - 1) // b`",
+        "log" | "log2" => "`bit_length(x) - 1` is the logarithm to base 2, rounded down",
+        _ => return None,
+    })
+}
+
+pub(super) fn count_arguments(
+    name: &Name,
+    given: usize,
+    allowed: RangeInclusive<usize>,
+) -> Fallible<()> {
+    let wanted = match (*allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&given) => return Ok(()),
+        (1, 1) => "1 argument".to_owned(),
+        (least, usize::MAX) => format!("{least} or more arguments"),
+        (least, most) if least == most => format!("{least} arguments"),
+        (least, most) => format!("{least} to {most} arguments"),
+    };
+    Err(Fault::at(name.span, format!("`{}` takes {wanted}, not {given}", name.text)).into())
+}
+
+fn balanced(op: Op, operands: &[Expr]) -> Expr {
+    match operands.split_at(operands.len() / 2) {
+        ([], only) => only[0].clone(),
+        (left, right) => Expr::op(op, [balanced(op, left), balanced(op, right)]),
+    }
+}
+
+impl Checker {
+    pub(super) fn builtin(&mut self, name: &Name, arguments: &[Term]) -> Fallible<Typed> {
+        let function = name.text.as_str();
+        let allowed = match function {
+            "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
+            "iroot" | "count" | "stretches" | "subsets" => 2..=2,
+            "power_mod" | "replace" => 3..=3,
+            "digits" | "wins" | "loses" | "draws" | "winner" | "winning_moves" => 1..=2,
+            "range" => 1..=3,
+            "count_losing" => 2..=3,
+            _ => 1..=1,
+        };
+        count_arguments(name, arguments.len(), allowed)?;
+        let first = &arguments[0];
+        let numbers = Type::list(Type::Int);
+        match function {
+            "abs" => self.scalar(Op::Abs, arguments),
+            "iroot" => self.scalar(Op::Root, arguments),
+            "power_mod" => self.scalar(Op::PowerMod, arguments),
+            "is_prime" => self.scalar(Op::IsPrime, arguments),
+            "is_square" => self.scalar(Op::IsSquare, arguments),
+            "bit_length" => self.scalar(Op::BitLength, arguments),
+            "popcount" => self.scalar(Op::Popcount, arguments),
+            "isqrt" => Ok((Expr::op(Op::Root, [self.number(first)?, Expr::int(2)]), Type::Int)),
+            "min" => self.reduction(Op::Min, Fold::Min, arguments),
+            "max" => self.reduction(Op::Max, Fold::Max, arguments),
+            "gcd" => self.reduction(Op::Gcd, Fold::Gcd, arguments),
+            "lcm" => self.reduction(Op::Lcm, Fold::Lcm, arguments),
+            "sum" => self.fold(Fold::Sum, first),
+            "len" => self.fold(Fold::Len, first),
+            "any" => self.fold(Fold::Any, first),
+            "all" => self.fold(Fold::All, first),
+            "nim_sum" => self.fold(Fold::NimSum, first),
+            "divisors" => Ok((Expr::list(ListOp::Divisors, [self.number(first)?]), numbers)),
+            "prime_factors" => {
+                Ok((Expr::list(ListOp::PrimeFactors, [self.number(first)?]), numbers))
+            }
+            "partitions" => {
+                Ok((Expr::list(ListOp::Partitions, [self.number(first)?]), Type::list(numbers)))
+            }
+            "digits" => {
+                let base = arguments.get(1).map_or(Ok(Expr::int(10)), |base| self.number(base))?;
+                Ok((Expr::list(ListOp::Digits, [self.number(first)?, base]), numbers))
+            }
+            "range" => Ok((self.range(arguments)?, numbers)),
+            "join" => Ok((self.shown(first, "")?, Type::Text)),
+            "zip" => {
+                let (lists, items): (Vec<_>, Vec<_>) =
+                    arguments.iter().map(|list| self.sequence(list)).collect::<Fallible<_>>()?;
+                Ok((Expr::list(ListOp::Zip, lists), Type::list(Type::Tuple(items.into()))))
+            }
+            "wins" => self.question(Question::Wins, arguments, Type::Bool),
+            "loses" => self.question(Question::Loses, arguments, Type::Bool),
+            "draws" => self.question(Question::Draws, arguments, Type::Bool),
+            "winner" => self.question(Question::Winner, arguments, Type::Text),
+            "grundy" => self.question(Question::Grundy, arguments, Type::Int),
+            "winning_moves" => {
+                let heap = match self.heap.names.len() {
+                    _ if self.heap.is_list => numbers,
+                    1 => Type::Int,
+                    count => Type::Tuple(vec![Type::Int; count].into()),
+                };
+                let moves = Type::list(Type::Tuple([Type::Int, Type::list(heap)].into()));
+                self.question(Question::WinningMoves, arguments, moves)
+            }
+            "count_losing" => self.count_losing(arguments),
+            _ => self.on_list(function, arguments),
+        }
+    }
+
+    fn scalar(&mut self, op: Op, arguments: &[Term]) -> Fallible<Typed> {
+        let arguments =
+            arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<_>>()?;
+        Ok((Node::Op(op, arguments).into(), if op.gives_truth() { Type::Bool } else { Type::Int }))
+    }
+
+    fn fold(&mut self, fold: Fold, list: &Term) -> Fallible<Typed> {
+        let (list, ty) = match fold {
+            Fold::Min | Fold::Max => self.sequence(list)?,
+            Fold::Len => (self.sequence(list)?.0, Type::Int),
+            Fold::Any | Fold::All => (self.numbers(list)?, Type::Bool),
+            _ => (self.numbers(list)?, Type::Int),
+        };
+        Ok((Expr::list(ListOp::Fold(fold), [list]), ty))
+    }
+
+    /// A function of one list or of several numbers.
+    fn reduction(&mut self, op: Op, fold: Fold, arguments: &[Term]) -> Fallible<Typed> {
+        if let [list] = arguments {
+            return self.fold(fold, list);
+        }
+        let numbers =
+            arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
+        Ok((balanced(op, &numbers), Type::Int))
+    }
+
+    fn range(&mut self, arguments: &[Term]) -> Fallible<Expr> {
+        let mut numbers =
+            arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
+        if numbers.len() == 3 {
+            return Ok(Expr::list(ListOp::Stepped, numbers));
+        }
+        let last = Expr::op(Op::Sub, [numbers.remove(numbers.len() - 1), Expr::int(1)]);
+        Ok(Expr::list(ListOp::To, [numbers.pop().unwrap_or(Expr::int(0)), last]))
+    }
+
+    /// The functions whose first argument is a list of anything.
+    fn on_list(&mut self, function: &str, arguments: &[Term]) -> Fallible<Typed> {
+        let (list, mut item) = self.sequence(&arguments[0])?;
+        let mut exprs = vec![list];
+        if let "replace" | "subsets" = function {
+            exprs.push(self.number(&arguments[1])?);
+        }
+        if let Some(last) = arguments.get(exprs.len()) {
+            let (expr, ty) = self.term(last)?;
+            item = unify(&item, &ty, last.span)?;
+            exprs.push(expr);
+        }
+        let (op, ty) = match function {
+            "sorted" => (ListOp::Sorted, Type::list(item)),
+            "distinct" => (ListOp::Distinct, Type::list(item)),
+            "replace" => (ListOp::Replace, Type::list(item)),
+            "count" => (ListOp::Count, Type::Int),
+            "stretches" => (ListOp::Stretches, Type::list(Type::Int)),
+            "subsets" => (ListOp::Subsets, Type::list(Type::list(item))),
+            "enumerate" => (ListOp::Enumerate, Type::list(Type::Tuple([Type::Int, item].into()))),
+            _ => match item.item() {
+                Some(inner) => (ListOp::Product, Type::list(Type::list(inner))),
+                None => return mismatch(arguments[0].span, "a list of lists", &Type::list(item)),
+            },
+        };
+        Ok((Expr::list(op, exprs), ty))
+    }
+
+    fn question(
+        &mut self,
+        question: Question,
+        arguments: &[Term],
+        answer: Type,
+    ) -> Fallible<Typed> {
+        let mut exprs = vec![self.heaps(&arguments[0], false)?];
+        if let Some(player) = arguments.get(1) {
+            match self.term(player)? {
+                (expr, Type::Text | Type::Unknown) => exprs.push(expr),
+                (_, ty) => {
+                    let fault =
+                        Fault::at(player.span, format!("expected the player to move, found {ty}"));
+                    return Err(fault
+                        .help("several heaps are `[a, b]`, and a heap of two numbers is `(a, b)`")
+                        .into());
+                }
+            }
+        }
+        self.uses.questions = true;
+        Ok((Node::Ask(question, exprs).into(), answer))
+    }
+
+    fn count_losing(&mut self, arguments: &[Term]) -> Fallible<Typed> {
+        let (count, (sizes, heap)) = (self.number(&arguments[0])?, self.sequence(&arguments[1])?);
+        if !self.is_heap(&heap, false) {
+            return Err(self.not_a_heap(arguments[1].span, &heap).into());
+        }
+        let mut exprs = vec![count, sizes];
+        exprs.extend(arguments.get(2).map(|modulus| self.number(modulus)).transpose()?);
+        self.uses.questions = true;
+        Ok((Node::Ask(Question::CountLosing, exprs).into(), Type::Int))
+    }
+}

@@ -1,0 +1,270 @@
+//! Heaps, positions and players, and what the typed rules say about them.
+
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use smallvec::SmallVec;
+
+use super::{List, Machine, Move, Program, Value, Victor};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, fault};
+use grundy_theory::Outcome;
+
+pub type Heap = SmallVec<[Int; 2]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Player {
+    First,
+    Second,
+}
+
+impl Player {
+    pub const BOTH: [Player; 2] = [Player::First, Player::Second];
+
+    pub fn other(self) -> Player {
+        Player::BOTH[1 - self as usize]
+    }
+}
+
+/// A multiset of heaps: each with its positive number of copies, in ascending order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Bag(pub Vec<(Heap, Int)>);
+
+impl Bag {
+    pub fn new(mut parts: Vec<(Heap, Int)>) -> Bag {
+        parts.retain(|(_, copies)| copies.is_positive());
+        parts.sort_unstable();
+        parts.dedup_by(|later, earlier| {
+            let same = later.0 == earlier.0;
+            if same {
+                earlier.1 = &earlier.1 + &later.1;
+            }
+            same
+        });
+        Bag(parts)
+    }
+
+    pub fn single(heap: &[Int]) -> Bag {
+        Bag(vec![(heap.into(), Int::ONE)])
+    }
+
+    /// This position with one copy of its part at `place` replaced by `option`.
+    pub fn after(&self, place: usize, option: &[(Heap, Int)]) -> Bag {
+        let mut parts = [&self.0, option].concat();
+        parts[place].1 = &parts[place].1 - 1;
+        Bag::new(parts)
+    }
+
+    /// Orders two bags as their written-out ascending lists would be.
+    pub fn cmp_as_lists(&self, other: &Bag) -> Ordering {
+        for (place, (a, b)) in self.0.iter().zip(&other.0).enumerate() {
+            // The side with fewer copies goes on with a larger heap, unless it ends there.
+            let fewer = |bag: &Bag| {
+                if place + 1 < bag.0.len() { Ordering::Greater } else { Ordering::Less }
+            };
+            match (a.0.cmp(&b.0), a.1.cmp(&b.1)) {
+                (Ordering::Equal, Ordering::Equal) => {}
+                (Ordering::Equal, Ordering::Less) => return fewer(self),
+                (Ordering::Equal, Ordering::Greater) => return fewer(other).reverse(),
+                (order, _) => return order,
+            }
+        }
+        self.0.len().cmp(&other.0.len())
+    }
+}
+
+/// Refuses a heap number of more than 10,000 digits.
+#[inline]
+pub fn check_number(number: &Int) -> Fallible<()> {
+    static LIMIT: LazyLock<Int> = LazyLock::new(|| Int::from(10).pow(10_000));
+    if number.bits() > 33_000 && *number >= *LIMIT {
+        return fault("a heap's number is too large: the limit is 10,000 digits");
+    }
+    Ok(())
+}
+
+/// The numbers in a value that stands for one heap.
+pub fn heap_value(value: &Value, meter: &Meter) -> Fallible<Heap> {
+    let heap = match value {
+        Value::List(list) => {
+            list.to_vec(meter)?.into_iter().map(Value::into_int).collect::<Fallible<Heap>>()?
+        }
+        other => smallvec::smallvec![other.clone().into_int()?],
+    };
+    heap.iter().try_for_each(check_number)?;
+    Ok(heap)
+}
+
+impl Program {
+    /// The winner's name, or `Draw`.
+    pub fn winner(&self, outcome: Outcome, mover: Player) -> &str {
+        match outcome {
+            Outcome::Win => &self.players[mover as usize],
+            Outcome::Loss => &self.players[mover.other() as usize],
+            Outcome::Draw => "Draw",
+        }
+    }
+
+    /// A heap as the rule language writes it, cut short for a message.
+    pub fn show(&self, heap: &[Int]) -> String {
+        let mut numbers: Vec<String> = heap.iter().take(24).map(Int::brief).collect();
+        if heap.len() > numbers.len() {
+            numbers.push("…".to_owned());
+        }
+        self.bracketed(&numbers)
+    }
+
+    /// A heap in full.
+    pub fn spell(&self, heap: &[Int]) -> String {
+        self.bracketed(&heap.iter().map(Int::to_string).collect::<Vec<_>>())
+    }
+
+    fn bracketed(&self, numbers: &[String]) -> String {
+        match numbers.join(", ") {
+            all if self.is_list => format!("[{all}]"),
+            all if numbers.len() > 1 => format!("({all})"),
+            only => only,
+        }
+    }
+
+    pub fn at_heap(&self, heap: &[Int]) -> String {
+        let names: Vec<&str> = self.numbers.iter().map(|number| number.name.as_str()).collect();
+        match names[..] {
+            [name] => format!("at the heap {name} = {}", self.show(heap)),
+            _ => format!("at the heap ({}) = {}", names.join(", "), self.show(heap)),
+        }
+    }
+
+    pub fn value_of(&self, heap: &[Int]) -> Value {
+        match heap {
+            [number] if !self.is_list => Value::Int(number.clone()),
+            _ => Value::List(List::of_ints(heap.iter().cloned())),
+        }
+    }
+
+    /// Puts a heap's numbers where the rules read them.
+    #[inline]
+    pub fn load(&self, heap: &[Int], machine: &mut Machine) {
+        if self.is_list {
+            machine.set(0, self.value_of(heap));
+        } else {
+            heap.iter()
+                .enumerate()
+                .for_each(|(slot, number)| machine.set(slot, Value::Int(number.clone())));
+        }
+    }
+
+    /// Fills in the trailing numbers that have defaults.
+    pub fn complete(&self, heap: &mut Heap, machine: &mut Machine) -> Fallible<()> {
+        if self.is_list {
+            return Ok(());
+        }
+        for number in self.numbers.iter().skip(heap.len()) {
+            let Some(default) = &number.default else {
+                return fault(format!("this heap lacks its number `{}`", number.name));
+            };
+            self.load(heap, machine);
+            let value = machine.int(default)?;
+            check_number(&value)?;
+            heap.push(value);
+        }
+        Ok(())
+    }
+
+    /// The first `require` that a heap with no negative number breaks.
+    fn broken_require(
+        &self,
+        heap: &[Int],
+        machine: &mut Machine,
+    ) -> Fallible<Option<&super::Expr>> {
+        self.load(heap, machine);
+        for condition in &self.requires {
+            if !machine.truth(condition).map_err(|stop| stop.noted(|| self.at_heap(heap)))? {
+                return Ok(Some(condition));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn exists(&self, heap: &[Int], machine: &mut Machine) -> Fallible<bool> {
+        Ok(!heap.iter().any(Int::is_negative)
+            && (self.requires.is_empty() || self.broken_require(heap, machine)?.is_none()))
+    }
+
+    /// Refuses a question about a heap that does not exist.
+    pub fn admit(&self, heap: &[Int], machine: &mut Machine) -> Fallible<()> {
+        if self.exists(heap, machine)? {
+            return Ok(());
+        }
+        let missing = format!("there is no heap {}", self.show(heap));
+        if heap.iter().any(Int::is_negative) {
+            return fault(format!("{missing}: a heap's numbers cannot be negative"));
+        }
+        let span =
+            self.broken_require(heap, machine)?.map(|condition| condition.span).unwrap_or_default();
+        Err(Fault::at(span, format!("{missing}: the rules require `{}`", self.source.quote(span)))
+            .into())
+    }
+
+    /// Who wins, if the game ends at this heap.
+    pub fn victor(&self, heap: &[Int], machine: &mut Machine) -> Fallible<Option<Victor>> {
+        self.load(heap, machine);
+        for ending in &self.endings {
+            if machine.truth(&ending.condition).map_err(|stop| stop.noted(|| self.at_heap(heap)))? {
+                return Ok(Some(ending.victor));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Visits what each available move leaves in place of `heap`, exactly as the rules are written,
+    /// until the visitor returns false.
+    pub fn each_option(
+        &self,
+        heap: &[Int],
+        player: Player,
+        machine: &mut Machine,
+        visit: &mut dyn FnMut(&Move, Bag) -> Fallible<bool>,
+    ) -> Fallible<()> {
+        let meter = machine.meter;
+        // `require` reads the same slots as the move that is being run, so it gets its own.
+        let mut spare = (!self.requires.is_empty()).then(|| machine.frame.clone());
+        self.load(heap, machine);
+        for rule in self.moves.iter().filter(|rule| rule.player.is_none_or(|owner| owner == player))
+        {
+            let mut elsewhere = false;
+            let finished = machine.clauses(&rule.clauses, &mut |machine| {
+                let mut parts = vec![];
+                machine.list(&rule.result)?.groups(meter, &mut |part, copies| {
+                    parts.push((
+                        heap_value(part, meter).map_err(|stop| stop.placed(rule.span))?,
+                        copies.clone(),
+                    ));
+                    Ok(())
+                })?;
+                meter.tick(100)?;
+                elsewhere = true;
+                let mut available = true;
+                for (part, _) in &parts {
+                    available = available
+                        && match &mut spare {
+                            Some(frame) => {
+                                self.exists(part, &mut Machine::new(&self.library, frame, meter))?
+                            }
+                            None => !part.iter().any(Int::is_negative),
+                        };
+                }
+                let go_on = !available || visit(rule, Bag::new(parts))?;
+                elsewhere = false;
+                Ok(go_on)
+            });
+            if !finished
+                .map_err(|stop| if elsewhere { stop } else { stop.noted(|| self.at_heap(heap)) })?
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,400 @@
+//! The types of expressions, and of the heaps and positions that they stand for.
+
+use super::check::Typed;
+use super::{Checker, Clause, Expr, Fold, ListOp, Node, Op, Type, Value};
+use crate::syntax::ast::{self, Comparison, Operator, Term, TermKind};
+use grundy_base::source::Span;
+use grundy_base::stop::{Fallible, Fault};
+
+/// `let`s can double a type's size line by line.
+const MAX_TYPE_SIZE: usize = 1000;
+
+pub(super) fn mismatch<T>(span: Span, wanted: &str, found: &Type) -> Fallible<T> {
+    Err(Fault::at(span, format!("expected {wanted}, found {found}")).into())
+}
+
+pub(super) fn unify(a: &Type, b: &Type, span: Span) -> Fallible<Type> {
+    a.unify(b).map_or_else(|| mismatch(span, &a.to_string(), b), Ok)
+}
+
+impl Checker {
+    pub fn term(&mut self, term: &Term) -> Fallible<Typed> {
+        let (expr, ty) = self.deeper(1, term.span, |checker| checker.form(term))?;
+        if ty.size() > MAX_TYPE_SIZE {
+            return Err(Fault::at(
+                term.span,
+                "this value's tuples and lists are nested too deeply",
+            )
+            .into());
+        }
+        Ok((expr.at(term.span), ty))
+    }
+
+    pub fn number(&mut self, term: &Term) -> Fallible<Expr> {
+        let (expr, ty) = self.term(term)?;
+        if ty.is_number() { Ok(expr) } else { mismatch(term.span, "a number", &ty) }
+    }
+
+    /// As in Python, a list is true unless it is empty.
+    pub(super) fn condition(&mut self, term: &Term) -> Fallible<Expr> {
+        match self.term(term)? {
+            (list, Type::List(_)) => Ok(Expr::list(ListOp::Fold(Fold::Len), [list]).at(term.span)),
+            (expr, ty) if ty.is_number() => Ok(expr),
+            (_, ty) => mismatch(term.span, "a condition", &ty),
+        }
+    }
+
+    /// A list, with the type of its items.
+    pub(super) fn sequence(&mut self, term: &Term) -> Fallible<Typed> {
+        let (expr, ty) = self.term(term)?;
+        match ty.item() {
+            Some(item) => Ok((expr, item)),
+            None if ty.is_number() => {
+                let fault = Fault::at(term.span, format!("expected a list, found {ty}"));
+                Err(fault
+                    .help("write a range such as `1 to n`, or a list such as `[1, 3, 4]`")
+                    .into())
+            }
+            None => mismatch(term.span, "a list", &ty),
+        }
+    }
+
+    pub fn numbers(&mut self, term: &Term) -> Fallible<Expr> {
+        let (expr, item) = self.sequence(term)?;
+        if item.is_number() {
+            Ok(expr)
+        } else {
+            mismatch(term.span, "a list of numbers", &Type::list(item))
+        }
+    }
+
+    /// Checks clauses, and then `body` with their names in scope.
+    pub(super) fn clauses<T>(
+        &mut self,
+        clauses: &[ast::Clause],
+        body: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<(Vec<Clause>, T)> {
+        let outer = self.locals.len();
+        let span = clauses.first().map(|clause| clause.term().span).unwrap_or_default();
+        let checked = self.deeper(clauses.len(), span, |checker| {
+            let clauses =
+                clauses.iter().map(|clause| checker.clause(clause)).collect::<Fallible<_>>()?;
+            Ok((clauses, body(checker)?))
+        });
+        self.locals.truncate(outer);
+        checked
+    }
+
+    fn clause(&mut self, clause: &ast::Clause) -> Fallible<Clause> {
+        let (names, list) = match clause {
+            ast::Clause::If(condition) => return self.condition(condition).map(Clause::If),
+            ast::Clause::For(names, list) => (names, list),
+        };
+        let (expr, item) = self.sequence(list)?;
+        let types = match &item {
+            _ if names.len() == 1 => vec![item.clone()],
+            Type::Tuple(types) if types.len() == names.len() => types.to_vec(),
+            Type::List(_) | Type::Unknown => {
+                vec![item.item().unwrap_or(Type::Unknown); names.len()]
+            }
+            _ => {
+                return mismatch(
+                    list.span,
+                    &format!("a list of tuples of {}", names.len()),
+                    &Type::list(item),
+                );
+            }
+        };
+        let slots: Vec<_> = names.iter().map(|_| self.slot()).collect();
+        for ((name, slot), ty) in names.iter().zip(&slots).zip(types) {
+            self.locals.push((name.text.clone(), *slot, ty));
+        }
+        Ok(if let [slot] = slots[..] {
+            Clause::For(slot, expr)
+        } else {
+            Clause::Unpack(slots, expr)
+        })
+    }
+
+    fn form(&mut self, term: &Term) -> Fallible<Typed> {
+        Ok(match &term.form {
+            TermKind::Number(n) => (Expr::int(n.clone()), Type::Int),
+            TermKind::Truth(truth) => (Expr::int(i64::from(*truth)), Type::Bool),
+            TermKind::Text(text) => (Expr::constant(Value::text(text)), Type::Text),
+            TermKind::Name(name) => self.name(name, term.span)?,
+            TermKind::Call(name, arguments) => self.call(name, arguments, term.span)?,
+            TermKind::Negate(inner) => {
+                (Expr::op(Op::Sub, [Expr::int(0), self.number(inner)?]), Type::Int)
+            }
+            TermKind::Not(inner) => (Expr::op(Op::Not, [self.condition(inner)?]), Type::Bool),
+            TermKind::Binary(operator, pair) => self.binary(*operator, &pair[0], &pair[1])?,
+            TermKind::Chain(first, links) => {
+                let first = self.term(first)?;
+                (self.chain(first, links)?, Type::Bool)
+            }
+            TermKind::Tuple(items) => {
+                let (items, types): (Vec<_>, Vec<_>) =
+                    items.iter().map(|item| self.term(item)).collect::<Fallible<_>>()?;
+                (Expr::list(ListOp::Literal, items), Type::Tuple(types.into()))
+            }
+            TermKind::List(items) => {
+                let (mut exprs, mut all) = (vec![], Type::Unknown);
+                for item in items {
+                    let (expr, ty) = self.term(item)?;
+                    all = unify(&all, &ty, item.span)?;
+                    exprs.push(expr);
+                }
+                (Expr::list(ListOp::Literal, exprs), Type::list(all))
+            }
+            TermKind::Comprehension(item, clauses) => {
+                let (clauses, (item, ty)) = self.clauses(clauses, |checker| checker.term(item))?;
+                (Node::Comprehension(clauses, Box::new(item)).into(), Type::list(ty))
+            }
+            TermKind::Conditional(parts) => {
+                let (yes, condition, no) =
+                    (self.term(&parts[1])?, self.condition(&parts[0])?, self.term(&parts[2])?);
+                (
+                    Node::If(vec![condition, yes.0, no.0]).into(),
+                    unify(&yes.1, &no.1, parts[2].span)?,
+                )
+            }
+            TermKind::Index(pair) => self.index(&pair[0], &pair[1])?,
+            TermKind::Slice(list, ends) => {
+                let (list, item) = self.sequence(list)?;
+                let mut arguments = vec![list];
+                for end in ends.iter().flatten() {
+                    arguments.push(self.number(end)?);
+                }
+                (
+                    Expr::list(ListOp::Slice(ends.each_ref().map(Option::is_some)), arguments),
+                    Type::list(item),
+                )
+            }
+        })
+    }
+
+    fn index(&mut self, list: &Term, index: &Term) -> Fallible<Typed> {
+        let ((expr, ty), place) = (self.term(list)?, self.number(index)?);
+        let item = match (&ty, place.as_int().and_then(|place| place.to_usize())) {
+            (Type::Tuple(items), Some(place)) if place >= items.len() => {
+                return Err(Fault::at(
+                    index.span,
+                    format!("index {place} is out of range for {ty}"),
+                )
+                .into());
+            }
+            (Type::Tuple(items), Some(place)) => Some(items[place].clone()),
+            _ => ty.item(),
+        };
+        let Some(item) = item else { return mismatch(list.span, "a list", &ty) };
+        Ok((Expr::list(ListOp::Index, [expr, place]), item))
+    }
+
+    fn binary(&mut self, operator: Operator, left: &Term, right: &Term) -> Fallible<Typed> {
+        let op = match operator {
+            Operator::To => {
+                return Ok((
+                    Expr::list(ListOp::To, [self.number(left)?, self.number(right)?]),
+                    Type::list(Type::Int),
+                ));
+            }
+            Operator::And | Operator::Or => {
+                let op = if operator == Operator::And { Op::And } else { Op::Or };
+                return Ok((
+                    Expr::op(op, [self.condition(left)?, self.condition(right)?]),
+                    Type::Bool,
+                ));
+            }
+            Operator::BitOr => Op::BitOr,
+            Operator::Xor => Op::Xor,
+            Operator::BitAnd => Op::BitAnd,
+            Operator::Shl => Op::Shl,
+            Operator::Shr => Op::Shr,
+            Operator::Add => Op::Add,
+            Operator::Sub => Op::Sub,
+            Operator::Mul => Op::Mul,
+            Operator::Div => Op::Div,
+            Operator::Mod => Op::Mod,
+            Operator::Pow => Op::Pow,
+        };
+        let ((a, a_type), (b, b_type)) = (self.term(left)?, self.term(right)?);
+        Ok(match (op, &a_type, &b_type) {
+            (Op::Add, Type::List(_), _) | (Op::Add, Type::Unknown, Type::List(_)) => {
+                (Expr::list(ListOp::Concat, [a, b]), unify(&a_type, &b_type, right.span)?)
+            }
+            (Op::Add, Type::Text, Type::Text | Type::Unknown)
+            | (Op::Add, Type::Unknown, Type::Text) => (
+                Expr::list(
+                    ListOp::Show(Type::list(Type::Text), ""),
+                    [Expr::list(ListOp::Literal, [a, b])],
+                ),
+                Type::Text,
+            ),
+            (Op::Mul, Type::List(_), times) if times.is_number() => {
+                (Expr::list(ListOp::Repeat, [a, b]), a_type)
+            }
+            (Op::Mul, times, Type::List(_)) if times.is_number() => {
+                (Expr::list(ListOp::Repeat, [b, a]), b_type)
+            }
+            (_, found, _) if !found.is_number() => return mismatch(left.span, "a number", found),
+            (_, _, found) if !found.is_number() => return mismatch(right.span, "a number", found),
+            (Op::BitAnd | Op::BitOr | Op::Xor, Type::Bool, Type::Bool) => {
+                (Expr::op(op, [a, b]), Type::Bool)
+            }
+            (Op::Add, Type::Unknown, Type::Unknown)
+            | (Op::Mul, Type::Unknown, _)
+            | (Op::Mul, _, Type::Unknown) => (Expr::op(op, [a, b]), Type::Unknown),
+            _ => (Expr::op(op, [a, b]), Type::Int),
+        })
+    }
+
+    fn chain(&mut self, left: Typed, links: &[(Comparison, Term)]) -> Fallible<Expr> {
+        let (comparison, term) = &links[0];
+        let (right, ty) = self.term(term)?;
+        if links.len() == 1 {
+            return compare(*comparison, left, (right, ty));
+        }
+        // Each operand is evaluated once, and in order.
+        let (first, middle) = (self.slot(), self.slot());
+        let shared = (Expr::var(middle).at(term.span), ty);
+        let link =
+            compare(*comparison, (Expr::var(first).at(left.0.span), left.1), shared.clone())?;
+        let rest = self.deeper(3, term.span, |checker| checker.chain(shared, &links[1..]))?;
+        let both = Node::Bind(middle, vec![right, Expr::op(Op::And, [link, rest])]);
+        Ok(Node::Bind(first, vec![left.0, both.into()]).into())
+    }
+
+    /// Checks each branch of a conditional on its own, so that their types may differ.
+    fn branches(
+        &mut self,
+        term: &Term,
+        leaf: &mut dyn FnMut(&mut Self, &Term) -> Fallible<Expr>,
+    ) -> Fallible<Expr> {
+        let TermKind::Conditional(parts) = &term.form else {
+            return Ok(leaf(self, term)?.at(term.span));
+        };
+        self.deeper(1, term.span, |checker| {
+            let (yes, condition) =
+                (checker.branches(&parts[1], leaf)?, checker.condition(&parts[0])?);
+            Ok(Expr::from(Node::If(vec![condition, yes, checker.branches(&parts[2], leaf)?]))
+                .at(term.span))
+        })
+    }
+
+    /// The words of a value as one text. The items of a list that is written out may differ in type.
+    pub(super) fn shown(&mut self, term: &Term, separator: &'static str) -> Fallible<Expr> {
+        self.branches(term, &mut |checker, term| {
+            let texts = match &term.form {
+                TermKind::List(items) if separator.is_empty() => {
+                    let items = checker.deeper(2, term.span, |checker| {
+                        items
+                            .iter()
+                            .map(|item| checker.shown(item, ""))
+                            .collect::<Fallible<Vec<_>>>()
+                    })?;
+                    Expr::list(ListOp::Literal, items)
+                }
+                TermKind::Comprehension(item, clauses)
+                    if separator.is_empty() || matches!(item.form, TermKind::Conditional(_)) =>
+                {
+                    let (clauses, item) =
+                        checker.clauses(clauses, |checker| checker.shown(item, separator))?;
+                    Node::Comprehension(clauses, Box::new(item)).into()
+                }
+                _ => {
+                    return checker.term(term).map(|(expr, ty)| match ty {
+                        Type::Text => expr,
+                        ty => Expr::list(ListOp::Show(ty, separator), [expr]),
+                    });
+                }
+            };
+            Ok(Expr::list(ListOp::Show(Type::list(Type::Text), separator), [texts]))
+        })
+    }
+
+    /// One heap or a list of heaps, as a list of heaps. A move's result must give `all` numbers.
+    pub fn heaps(&mut self, term: &Term, all: bool) -> Fallible<Expr> {
+        self.branches(term, &mut |checker, term| {
+            if let (TermKind::List(items), false) = (&term.form, checker.heap.is_list) {
+                let heap = |item: &Term| {
+                    let (expr, ty) = checker.term(item)?;
+                    if checker.is_heap(&ty, all) {
+                        Ok(expr)
+                    } else {
+                        Err(checker.not_a_heap(item.span, &ty).into())
+                    }
+                };
+                return Ok(Expr::list(
+                    ListOp::Literal,
+                    items.iter().map(heap).collect::<Fallible<Vec<_>>>()?,
+                ));
+            }
+            match checker.term(term)? {
+                (expr, ty) if checker.is_heap(&ty, all) => Ok(Expr::list(ListOp::Literal, [expr])),
+                (expr, Type::List(item))
+                    if !checker.heap.is_list && checker.is_heap(&item, all) =>
+                {
+                    Ok(expr)
+                }
+                (_, ty) => Err(checker.not_a_heap(term.span, &ty).into()),
+            }
+        })
+    }
+
+    pub(super) fn is_heap(&self, ty: &Type, all: bool) -> bool {
+        let most = self.heap.names.len();
+        let lengths = if all { most } else { self.heap.without_default }..=most;
+        match ty {
+            Type::Unknown => true,
+            Type::List(item) => self.heap.is_list && item.is_number(),
+            _ if self.heap.is_list => false,
+            Type::Tuple(items) => {
+                lengths.contains(&items.len()) && items.iter().all(Type::is_number)
+            }
+            _ => ty.is_number() && lengths.contains(&1),
+        }
+    }
+
+    pub(super) fn not_a_heap(&self, span: Span, found: &Type) -> Fault {
+        let names = self.heap.names.join(", ");
+        let (wanted, help) = match self.heap.names.len() {
+            _ if self.heap.is_list => (
+                "a list of numbers".to_owned(),
+                format!("with `heap {names}[]`, the whole position is one list"),
+            ),
+            1 => (
+                "a heap of one number".to_owned(),
+                "write several heaps as a list, such as `[3, 4]`".to_owned(),
+            ),
+            count => (format!("a heap of {count} numbers"), format!("write a heap as `({names})`")),
+        };
+        Fault::at(span, format!("expected {wanted}, found {found}")).help(help)
+    }
+}
+
+fn compare(comparison: Comparison, (a, a_type): Typed, (b, b_type): Typed) -> Fallible<Expr> {
+    let span = a.span.through(b.span);
+    if let Comparison::In | Comparison::NotIn = comparison {
+        let Some(item) = b_type.item() else { return mismatch(b.span, "a list", &b_type) };
+        unify(&item, &a_type, a.span)?;
+        let found = Expr::list(ListOp::Contains, [a, b]).at(span);
+        return Ok(if comparison == Comparison::In {
+            found
+        } else {
+            Expr::op(Op::Not, [found]).at(span)
+        });
+    }
+    let (a, b) = match unify(&a_type, &b_type, b.span)? {
+        ty if ty.is_number() => (a, b),
+        _ => (Expr::list(ListOp::Compare, [a, b]).at(span), Expr::int(0)),
+    };
+    let expr = match comparison {
+        Comparison::Less => Expr::op(Op::Lt, [a, b]),
+        Comparison::AtMost => Expr::op(Op::Le, [a, b]),
+        Comparison::Greater => Expr::op(Op::Lt, [b, a]),
+        Comparison::AtLeast => Expr::op(Op::Le, [b, a]),
+        Comparison::Equal => Expr::op(Op::Eq, [a, b]),
+        _ => Expr::op(Op::Ne, [a, b]),
+    };
+    Ok(expr.at(span))
+}

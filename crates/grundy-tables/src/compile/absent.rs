@@ -1,0 +1,32 @@
+//! Stands in for the compiler in a build without it: everything is left to the evaluator.
+
+use super::{Exit, Listing, Recipe};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::Form;
+use grundy_rules::typed::{Expr, Machine};
+
+#[derive(Clone, Default)]
+pub(super) struct Compiled {}
+
+impl Compiled {
+    pub(super) fn compile(&mut self, _: &Recipe, _: &Form, _: usize, _: i64, _: &Meter) -> bool {
+        false
+    }
+
+    pub(super) fn run(
+        &mut self,
+        _: &[i64],
+        _: usize,
+        _: usize,
+        _: &mut Listing,
+        _: Machine,
+    ) -> Fallible<Exit> {
+        Ok(Exit::Inexact)
+    }
+}
+
+pub fn evaluate_loop(_: &Expr, _: &mut Machine) -> Fallible<Option<Int>> {
+    Ok(None)
+}

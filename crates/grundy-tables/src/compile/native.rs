@@ -1,0 +1,223 @@
+//! Owning and running machine code.
+#![allow(unsafe_code)]
+
+use std::sync::{Arc, Mutex};
+
+use cranelift_codegen::ir::{AbiParam, types};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
+use cranelift_module::Module;
+
+use super::emit::{Emitter, STRIP, Tables};
+use super::runtime::{self, Context, Registers, Scratch};
+use super::{Exit, Listing, Recipe};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::lower::inline::specialise;
+use grundy_rules::lower::{Form, Interval, Scope};
+use grundy_rules::typed::{Expr, Frame, Library, Machine};
+
+/// Larger trees take longer to compile than they are likely to save.
+const MAX_NODES: usize = 20_000;
+
+struct MachineCode {
+    /// Never used again but to be freed. The lock only lets threads share the code.
+    module: Mutex<Option<JITModule>>,
+    entry: unsafe extern "C" fn(*mut Context) -> i64,
+    tables: Tables,
+}
+
+impl Drop for MachineCode {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.get_mut().ok().and_then(Option::take) {
+            // SAFETY: `entry` is the only pointer into the module, and it goes with it.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+impl MachineCode {
+    /// `None` if the host is not supported, or if `emit` meets something it cannot compile.
+    fn build(scope: Scope, emit: impl FnOnce(&mut Emitter) -> Option<()>) -> Option<MachineCode> {
+        let mut flags = settings::builder();
+        flags.set("opt_level", "speed").ok()?;
+        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        (isa.pointer_type() == types::I64).then_some(())?;
+        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(8 << 20).ok()?));
+        let mut module = JITModule::new(builder);
+        let mut context = module.make_context();
+        context.func.signature.params.push(AbiParam::new(types::I64));
+        context.func.signature.returns.push(AbiParam::new(types::I64));
+        let id = module.declare_anonymous_function(&context.func.signature).ok()?;
+        let mut workspace = FunctionBuilderContext::new();
+        let mut emitter =
+            Emitter::new(FunctionBuilder::new(&mut context.func, &mut workspace), scope);
+        emit(&mut emitter)?;
+        let tables = emitter.finish(module.target_config());
+        let defined = module.define_function(id, &mut context);
+        debug_assert!(defined.is_ok(), "{defined:?}");
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
+        // SAFETY: the function was just built with this signature, in the host's C convention.
+        let entry = unsafe {
+            std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Context) -> i64>(
+                module.get_finalized_function(id),
+            )
+        };
+        Some(MachineCode { module: Mutex::new(Some(module)), entry, tables })
+    }
+
+    fn scratch(&self) -> Scratch {
+        Scratch::new(self.tables.sites.len(), self.tables.arguments)
+    }
+
+    /// # Safety
+    ///
+    /// If the code lists records, the registers must point at buffers with the room that
+    /// [`Compiled::run`] gives them.
+    unsafe fn call(
+        &self,
+        registers: Registers,
+        scratch: &mut Scratch,
+        machine: &mut Machine,
+    ) -> Fallible<(i64, Registers)> {
+        let registers = Registers { arguments: scratch.arguments.as_mut_ptr(), ..registers };
+        let mut context =
+            Context { registers, sites: &self.tables.sites, scratch, machine, stop: None };
+        // SAFETY: the code touches only the registers, the arguments (sized by `MachineCode::scratch`), lists
+        // that the tables or the scratch keep alive, within their lengths, and the caller's buffers.
+        let exit = unsafe { (self.entry)(&raw mut context) };
+        context.stop.map_or(Ok(()), Err)?;
+        context.machine.meter.tick((runtime::FUEL - context.registers.fuel).unsigned_abs())?;
+        Ok((exit, context.registers))
+    }
+}
+
+fn idle_registers() -> Registers {
+    let null = std::ptr::null_mut();
+    Registers {
+        arguments: null,
+        heaps: 0,
+        base: null,
+        cursor: null,
+        full: null,
+        ends: null.cast(),
+        fuel: runtime::FUEL,
+        result: [0; 2],
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Compiled {
+    tried: bool,
+    code: Option<Arc<MachineCode>>,
+    scratch: Scratch,
+    /// Words that the code may write after it has seen that there is room.
+    slack: usize,
+    /// The code assumes that no number of a heap is larger.
+    limit: i64,
+}
+
+impl Compiled {
+    pub(super) fn compile(
+        &mut self,
+        recipe: &Recipe,
+        form: &Form,
+        axis: usize,
+        limit: i64,
+        meter: &Meter,
+    ) -> bool {
+        if std::mem::replace(&mut self.tried, true) {
+            return self.code.is_some();
+        }
+        let exprs = recipe.lines.iter().flat_map(|line| {
+            line.stages.iter().flat_map(|stage| stage.exprs()).chain(&line.record)
+        });
+        if exprs.map(Expr::size).sum::<usize>() > MAX_NODES {
+            return false;
+        }
+        // A meter of its own: a slice that ends halfway would leave the code full of needless checks.
+        let unhurried = meter.unsliced();
+        let mut scope = Scope::new(form.library.slots, &unhurried);
+        (0..form.arity()).for_each(|slot| scope.set(slot, Interval::between(0, limit)));
+        self.code =
+            MachineCode::build(scope, |emitter| emitter.listing(recipe, form.arity(), axis))
+                .map(Arc::new);
+        self.scratch = self.code.as_ref().map(|code| code.scratch()).unwrap_or_default();
+        (self.slack, self.limit) = (recipe.width * (STRIP + recipe.lines.len() + 1), limit);
+        meter.count(if self.code.is_some() { "compiled rules" } else { "not compiled" });
+        self.code.is_some()
+    }
+
+    pub(super) fn run(
+        &mut self,
+        heap: &[i64],
+        count: usize,
+        room: usize,
+        out: &mut Listing,
+        mut machine: Machine,
+    ) -> Fallible<Exit> {
+        let Some(code) = &self.code else { return Ok(Exit::Inexact) };
+        debug_assert!(heap.iter().all(|number| (0..=self.limit).contains(number)));
+        let (used, listed) = (out.used(), out.ends.len());
+        if used > room {
+            return Ok(Exit::Finished);
+        }
+        if out.words.len() < room + self.slack {
+            // Fresh zeroed memory costs nothing until it is used.
+            let mut words = vec![0; room + self.slack];
+            words[..used].copy_from_slice(&out.words[..used]);
+            out.words = words;
+        }
+        out.ends.resize(listed + count, 0);
+        self.scratch.arguments[..heap.len()].copy_from_slice(heap);
+        let (base, ends) = (out.words.as_mut_ptr(), out.ends[listed..].as_mut_ptr());
+        let (cursor, full) = (base.wrapping_add(used), base.wrapping_add(room));
+        let registers =
+            Registers { heaps: count as i64, base, cursor, full, ends, ..idle_registers() };
+        // SAFETY: the code writes one end for each of `count` heaps, and at most `slack` words after
+        // each look at `full`.
+        let ran = unsafe { code.call(registers, &mut self.scratch, &mut machine) };
+        out.ends.truncate(
+            listed
+                + ran
+                    .as_ref()
+                    .map_or(0, |(_, after)| (after.ends.addr() - ends.addr()) / size_of::<usize>()),
+        );
+        Ok(match ran?.0 {
+            runtime::DONE | runtime::FULL => Exit::Finished,
+            _ => {
+                machine.meter.count("left compiled code");
+                Exit::Inexact
+            }
+        })
+    }
+}
+
+/// Compiles and runs a fold over a comprehension; `None` if the evaluator must do it after all.
+pub fn evaluate_loop(expr: &Expr, outer: &mut Machine) -> Fallible<Option<Int>> {
+    let meter = outer.meter;
+    let (expr, slots) = match specialise(expr, outer) {
+        Err(stop) if matches!(*stop, Stop::Declined(_)) => return Ok(None),
+        specialised => specialised?,
+    };
+    let Some(code) =
+        MachineCode::build(Scope::new(slots, meter), |emitter| emitter.whole_loop(&expr))
+    else {
+        return Ok(None);
+    };
+    // The variables are written in, but the oracle still reads the parameters from the frame.
+    let library = Library { slots, ..Library::default() };
+    let mut frame: Frame = outer.frame.with_slots(slots);
+    let mut machine = Machine::new(&library, &mut frame, meter);
+    machine.oracle = outer.oracle.as_mut().map(|oracle| &mut **oracle as _);
+    // SAFETY: a loop's code lists no records.
+    let (exit, after) = unsafe { code.call(idle_registers(), &mut code.scratch(), &mut machine) }?;
+    meter.count(if exit == runtime::DONE { "compiled loop" } else { "inexact loop" });
+    let [low, high] = after.result;
+    Ok((exit == runtime::DONE).then(|| Int::from(i128::from(high) << 64 | i128::from(low as u64))))
+}

@@ -1,0 +1,205 @@
+//! What compiled code calls when it needs the evaluator, and the block of memory that they share.
+#![allow(unsafe_code)]
+
+use super::sieve::Sieve;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::typed::{Expr, Heap, Machine, Op, Question, Slot, Value};
+
+/// Compiled code reads and writes these fields by their offsets.
+#[repr(C)]
+pub(super) struct Registers {
+    /// The heap's numbers on entry; after that, the arguments of a callback.
+    pub(super) arguments: *mut i64,
+    pub(super) heaps: i64,
+    /// The first word, the next free one, and the place from which there is no more room.
+    pub(super) base: *mut i64,
+    pub(super) cursor: *mut i64,
+    pub(super) full: *mut i64,
+    /// Where the next heap's end is to be written.
+    pub(super) ends: *mut usize,
+    /// Ticks left before the next look at the budget.
+    pub(super) fuel: i64,
+    /// A callback's value, or its list's address and length. On exit, a loop's 128-bit result.
+    pub(super) result: [i64; 2],
+}
+
+pub(super) const FUEL: i64 = 100_000;
+
+/// Exit codes of compiled code and of callbacks.
+pub(super) const DONE: i64 = 0;
+pub(super) const FULL: i64 = 1;
+pub(super) const INEXACT: i64 = 2;
+pub(super) const STOPPED: i64 = 3;
+
+/// One place where compiled code calls back.
+pub(super) enum Site {
+    Refuel,
+    Operation(Op, usize),
+    /// An expression for the evaluator, whose variables are the arguments.
+    Number(Expr, Vec<Slot>),
+    List(Expr, Vec<Slot>),
+    /// The divisors of the first argument; the other two bound the ones that are wanted.
+    Divisors,
+    /// A question about the heap in the arguments.
+    Ask(Question, usize),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Scratch {
+    /// A list for each site, which stays in place while its loop runs.
+    lists: Vec<Vec<i64>>,
+    sieves: Vec<Sieve>,
+    pub(super) arguments: Vec<i64>,
+}
+
+#[repr(C)]
+pub(super) struct Context<'a, 'm> {
+    pub(super) registers: Registers,
+    pub(super) sites: &'a [Site],
+    pub(super) scratch: &'a mut Scratch,
+    pub(super) machine: &'a mut Machine<'m>,
+    pub(super) stop: Option<Box<Stop>>,
+}
+
+impl Scratch {
+    pub(super) fn new(sites: usize, arguments: usize) -> Scratch {
+        Scratch {
+            lists: vec![vec![]; sites],
+            sieves: vec![Sieve::default(); sites],
+            arguments: vec![0; arguments],
+        }
+    }
+}
+
+pub(super) extern "C" fn callback(context: *mut Context, site: usize) -> i64 {
+    // SAFETY: compiled code passes back the pointer that it was given, which is the only way to the
+    // context while it runs.
+    let context = unsafe { &mut *context };
+    let served = context.serve(site);
+    // The borrows of the arguments above ended the last pointer's claim on them.
+    context.registers.arguments = context.scratch.arguments.as_mut_ptr();
+    match served {
+        Ok(true) => DONE,
+        Ok(false) => INEXACT,
+        // The evaluator will meet the fault again, and word it with its place.
+        Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Unreachable(_)) => INEXACT,
+        Err(stop) => {
+            context.stop = Some(stop);
+            STOPPED
+        }
+    }
+}
+
+impl Context<'_, '_> {
+    /// False if the result does not fit machine words.
+    fn serve(&mut self, site: usize) -> Fallible<bool> {
+        let (meter, machine, arguments) =
+            (self.machine.meter, &mut *self.machine, &self.scratch.arguments);
+        let numbers =
+            |count: usize| arguments[..count].iter().map(|&word| Int::from(word)).collect::<Heap>();
+        if let Site::Number(_, slots) | Site::List(_, slots) = &self.sites[site] {
+            slots
+                .iter()
+                .zip(arguments)
+                .for_each(|(&slot, &word)| machine.set(slot, Value::Int(word.into())));
+        }
+        let list = &mut self.scratch.lists[site];
+        let result = match &self.sites[site] {
+            Site::Refuel => {
+                meter.tick(
+                    (FUEL - std::mem::replace(&mut self.registers.fuel, FUEL)).unsigned_abs(),
+                )?;
+                Int::ZERO
+            }
+            // Neighbouring heaps mostly have the same root, so the last one is kept with its span.
+            Site::Operation(Op::Root, 2) => match list[..] {
+                [degree, root, low, high]
+                    if degree == arguments[1] && (low..high).contains(&arguments[0]) =>
+                {
+                    root.into()
+                }
+                _ => {
+                    let root = Op::Root.apply(&numbers(2), meter)?;
+                    let span = || {
+                        let (root, degree) = (root.to_i64()?, u32::try_from(arguments[1]).ok()?);
+                        let (low, high) =
+                            (root.checked_pow(degree)?, root.checked_add(1)?.checked_pow(degree)?);
+                        (arguments[0] >= 0).then_some([arguments[1], root, low, high])
+                    };
+                    list.clear();
+                    list.extend(span().into_iter().flatten());
+                    root
+                }
+            },
+            Site::Operation(op, 2) if let Some(word) = op.on_words(arguments[0], arguments[1]) => {
+                word.into()
+            }
+            Site::Operation(op, count) => op.apply(&numbers(*count), meter)?,
+            Site::Number(expr, _) => match machine.value(expr)? {
+                Value::Int(number) => number,
+                _ => return Ok(false),
+            },
+            Site::Ask(question, count) => {
+                let (heap, Some(oracle)) = (numbers(*count), &mut machine.oracle) else {
+                    return Ok(false);
+                };
+                match oracle.recall(*question, &heap, machine.frame) {
+                    Some(answer) => answer,
+                    None => {
+                        let heap = if let [number] = &heap[..] {
+                            Value::Int(number.clone())
+                        } else {
+                            Value::List(grundy_rules::typed::List::of_ints(heap))
+                        };
+                        oracle
+                            .ask(*question, &[Value::List(vec![heap].into())], machine.frame)?
+                            .into_int()?
+                    }
+                }
+            }
+            Site::List(expr, _) => {
+                let items = machine.list(expr)?;
+                list.clear();
+                // A long lazy list is better walked than written out.
+                let fits = items.len(meter)? <= 1 << 24
+                    && items.each(meter, &mut |item| {
+                        Ok(item
+                            .into_int()
+                            .ok()
+                            .and_then(|item| item.to_i64())
+                            .map(|word| list.push(word))
+                            .is_some())
+                    })?;
+                self.registers.result =
+                    [list.as_ptr().expose_provenance() as i64, list.len() as i64];
+                return Ok(fits);
+            }
+            Site::Divisors => {
+                let (number, low, high) = (arguments[0].unsigned_abs(), arguments[1], arguments[2]);
+                let divisors = match self.scratch.sieves[site]
+                    .divisors(number as usize)
+                    .filter(|_| number > 0)
+                {
+                    Some(divisors) => divisors,
+                    None if number == 0 || number > i64::MAX as u64 => return Ok(false),
+                    None if high - low < 24 => {
+                        list.clear();
+                        list.extend(
+                            (low..=high).filter(|&divisor| number.is_multiple_of(divisor as u64)),
+                        );
+                        list
+                    }
+                    None => {
+                        machine.frame.factorizer.word_divisors(number as i64, list, meter)?;
+                        list
+                    }
+                };
+                self.registers.result =
+                    [divisors.as_ptr().expose_provenance() as i64, divisors.len() as i64];
+                return Ok(true);
+            }
+        };
+        Ok(result.to_i64().map(|word| self.registers.result[0] = word).is_some())
+    }
+}

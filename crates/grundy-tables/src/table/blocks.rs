@@ -1,0 +1,252 @@
+//! The part of filling a table that needs no labels: which heaps exist, and what their options are.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{channel, sync_channel};
+
+use smallvec::SmallVec;
+
+use super::plan::{Kind, Plan};
+use crate::compile::{Lister, Listing, Recipe};
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_rules::lower::Form;
+use grundy_rules::lower::algebra::{join, normalise};
+use grundy_rules::shape::{Shape, stretch};
+use grundy_rules::typed::{Expr, Node, Op, Player, with_stack};
+use grundy_theory::grid::Grid;
+
+/// A heap's status, unless the game ends there: then it is a bit for each player who wins to move.
+pub(super) const OPEN: i64 = -1;
+pub(super) const NO_HEAP: i64 = -2;
+
+/// Words of records in a block: enough to hide a hand-over, few enough to stay in the cache.
+const ROOM: usize = 1 << 15;
+const MAX_HEAPS: usize = 1 << 13;
+
+/// Consecutive heaps of one row.
+#[derive(Default)]
+pub(super) struct Block {
+    pub(super) first: SmallVec<[i64; 4]>,
+    pub(super) count: usize,
+    pub(super) statuses: Option<Listing>,
+    /// For each player, the ends of each interval that a kernel takes.
+    pub(super) windows: [Option<Listing>; 2],
+    /// For each player, the options that no kernel takes, and the words in a record.
+    pub(super) options: [Option<Listing>; 2],
+    pub(super) widths: [usize; 2],
+    ticks: Ticks,
+}
+
+#[derive(Clone)]
+pub(super) struct BlockLister {
+    statuses: Option<Lister>,
+    windows: [Option<Lister>; 2],
+    options: [Option<Lister>; 2],
+    room: usize,
+    height: usize,
+}
+
+fn choose(condition: Expr, yes: Expr, no: i64) -> Expr {
+    normalise(Node::If(vec![condition, yes, Expr::int(no)]).into())
+}
+
+fn status(form: &Form) -> Expr {
+    let ended = form.endings.iter().rev().fold(Expr::int(OPEN), |later, ending| {
+        let winners = Player::BOTH
+            .iter()
+            .map(|&player| i64::from(ending.victor.is(player)) << player as usize)
+            .sum::<i64>();
+        Node::If(vec![ending.condition.clone(), Expr::int(winners), later]).into()
+    });
+    choose(form.require.clone(), ended, NO_HEAP)
+}
+
+impl BlockLister {
+    pub(super) fn new(
+        form: &Arc<Form>,
+        shape: &Shape,
+        plan: &Plan,
+        axis: usize,
+        limit: i64,
+        meter: &Meter,
+    ) -> Fallible<BlockLister> {
+        let lister = |recipe: Recipe| Some(Lister::new(form, recipe, axis, limit));
+        let height = form.program.library.height + form.endings.len();
+        let mut blocks = BlockLister {
+            statuses: None,
+            windows: [None, None],
+            options: [None, None],
+            room: ROOM,
+            height,
+        };
+        if form.has_require() || !form.endings.is_empty() {
+            blocks.statuses = lister(Recipe::columns(vec![status(form)]));
+        }
+        for &player in form.players() {
+            if plan.kind == Kind::Windows {
+                let ends = plan.rules(form, player, true).into_iter().filter_map(stretch).flat_map(
+                    |stretch| {
+                        let guard =
+                            join(Op::And, &[vec![Recipe::is_open(form)], stretch.guards].concat())
+                                .unwrap_or(Expr::int(1));
+                        [choose(guard.clone(), stretch.low, 0), choose(guard, stretch.high, -1)]
+                    },
+                );
+                blocks.windows[player as usize] = lister(Recipe::columns(ends.collect()));
+            }
+            let mut rules = plan.rules(form, player, false);
+            rules.extend(plan.breaking.iter().flat_map(|breaking| &breaking.early));
+            if !rules.is_empty() {
+                let Some(recipe) = Recipe::options(form, shape, &rules, meter) else {
+                    return decline("a move leaves a number of heaps that is not fixed");
+                };
+                blocks.options[player as usize] = lister(recipe);
+            }
+        }
+        Ok(blocks)
+    }
+
+    pub(super) fn expect(&mut self, records: u64, meter: &Meter) {
+        self.options
+            .iter_mut()
+            .chain(&mut self.windows)
+            .chain([&mut self.statuses])
+            .flatten()
+            .for_each(|lister| lister.expect(records, meter));
+    }
+
+    /// Lists at least one of the cells, and as many as lie in one row and fit.
+    fn produce(
+        &mut self,
+        cells: Range<usize>,
+        grid: &Grid,
+        block: &mut Block,
+        meter: &Meter,
+    ) -> Fallible<()> {
+        block.first = grid.heap(cells.start);
+        block.count = cells
+            .len()
+            .min(grid.extents()[grid.fastest()] - block.first[grid.fastest()] as usize)
+            .min(MAX_HEAPS);
+        block.widths =
+            self.options.each_ref().map(|lister| lister.as_ref().map_or(0, Lister::width));
+        let listers = self.options.iter_mut().chain(&mut self.windows).chain([&mut self.statuses]);
+        for (lister, listing) in listers
+            .zip(block.options.iter_mut().chain(&mut block.windows).chain([&mut block.statuses]))
+        {
+            let Some(lister) = lister else { continue };
+            let listing = listing.get_or_insert_default();
+            lister.list(&block.first, block.count, self.room, listing, meter)?;
+            while listing.heaps() == 0 {
+                meter.reserve(64 * self.room as u64)?;
+                self.room *= 2;
+                lister.list(&block.first, block.count, self.room, listing, meter)?;
+            }
+            block.count = listing.heaps();
+        }
+        Ok(())
+    }
+
+    /// Hands `consume` the blocks of some cells, in order.
+    pub(super) fn each_block(
+        &mut self,
+        cells: Range<usize>,
+        grid: &Grid,
+        records: u64,
+        workers: usize,
+        meter: &Meter,
+        consume: &mut dyn FnMut(&Block) -> Fallible<()>,
+    ) -> Fallible<()> {
+        // The estimate is for a middling heap, and a share should fit one block even at the end.
+        let share = (ROOM as u64 / records.max(1)).clamp(1, MAX_HEAPS as u64) as usize;
+        self.room =
+            self.room.max(4 * ROOM.min(records.saturating_mul(cells.len() as u64) as usize));
+        if workers > 1 && grid.extents()[grid.fastest()] >= share.min(64) {
+            return self.in_parallel(cells, grid, share, workers, meter, consume);
+        }
+        let (mut block, mut next) = (Block::default(), cells.start);
+        while next < cells.end {
+            self.produce(next..cells.end.min(next + share), grid, &mut block, meter)?;
+            consume(&block)?;
+            next += block.count;
+        }
+        Ok(())
+    }
+
+    /// The workers take shares of cells in turn.
+    fn in_parallel(
+        &self,
+        cells: Range<usize>,
+        grid: &Grid,
+        share: usize,
+        workers: usize,
+        meter: &Meter,
+        consume: &mut dyn FnMut(&Block) -> Fallible<()>,
+    ) -> Fallible<()> {
+        meter.count("listed in parallel");
+        let done = Arc::new(AtomicBool::new(false));
+        let shares =
+            || cells.clone().step_by(share).map(|start| start..cells.end.min(start + share));
+        std::thread::scope(|scope| {
+            let mut lines = vec![];
+            for worker in 0..workers {
+                let ((full, filled), (emptied, empty)) =
+                    (sync_channel::<Fallible<Block>>(4), channel());
+                let (mut lister, meter, height) = (self.clone(), meter.fork(&done), self.height);
+                let work = move || {
+                    for mut share in shares().skip(worker).step_by(workers) {
+                        while !share.is_empty() {
+                            let (mut block, before) =
+                                (empty.try_recv().unwrap_or_default(), meter.spent());
+                            let produced = lister.produce(share.clone(), grid, &mut block, &meter);
+                            (share.start, block.ticks) =
+                                (share.start + block.count, meter.spent() - before);
+                            let failed = produced.is_err();
+                            if full.send(produced.map(|()| block)).is_err() || failed {
+                                return;
+                            }
+                        }
+                    }
+                };
+                if std::thread::Builder::new()
+                    .spawn_scoped(scope, move || with_stack(height, work))
+                    .is_err()
+                {
+                    done.store(true, Ordering::Relaxed);
+                    return Err(Box::new(Stop::Memory));
+                }
+                lines.push((filled, emptied));
+            }
+            let consumed = shares().zip(lines.iter().cycle()).try_for_each(
+                |(mut share, (filled, emptied))| {
+                    while !share.is_empty() {
+                        let block = receive(filled, meter)?;
+                        consume(&block)?;
+                        meter.tick(block.ticks / workers as u64)?;
+                        share.start += block.count;
+                        // A worker that has finished has no use for it.
+                        let _ = emptied.send(block);
+                    }
+                    Ok(())
+                },
+            );
+            done.store(true, Ordering::Relaxed);
+            consumed
+        })
+    }
+}
+
+/// Waits for a block without losing sight of the budget.
+fn receive(filled: &std::sync::mpsc::Receiver<Fallible<Block>>, meter: &Meter) -> Fallible<Block> {
+    loop {
+        match filled.recv_timeout(std::time::Duration::from_millis(20)) {
+            Ok(block) => return block,
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => {
+                meter.tick(20 * grundy_base::budget::MILLISECOND)?
+            }
+            Err(_) => return decline("a worker stopped"),
+        }
+    }
+}

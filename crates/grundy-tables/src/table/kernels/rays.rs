@@ -1,0 +1,241 @@
+//! Moves any distance along a line, as a rook or a queen moves: keep one set of values for each line.
+//!
+//! The cell before this one on its line lies a fixed distance back in the table, so the sets form a
+//! ring of that length. A line's set is cleared where the line enters the box.
+//!
+//! Sets are stored in planes of 64 values. Cells of one row share only the line along the row, so
+//! a plane is searched for many cells at once, and only those that find a gap wait for each other.
+
+use smallvec::SmallVec;
+
+use super::{Kernel, Row, View};
+use crate::table::simd::{Isa, vectorised};
+use crate::table::sweep::Cells;
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::stop::Fallible;
+use grundy_rules::task::Measure;
+use grundy_theory::grid::Grid;
+use grundy_theory::periods::MISSING;
+
+/// Cells that are searched at once. A plane has this many words to spare after its last line.
+const STRIP: usize = 64;
+
+struct Ray {
+    step: Vec<usize>,
+    /// Its lines, in the kernel's list of all lines, and the current one.
+    lines: std::ops::Range<usize>,
+    line: usize,
+    /// In this row, lines enter the box at places below this.
+    entering: usize,
+    /// A whole row lies on one of its lines.
+    is_along: bool,
+}
+
+impl Ray {
+    #[inline(always)]
+    fn advance(&mut self, cells: usize) {
+        self.line += cells;
+        if self.line >= self.lines.end {
+            self.line = self.lines.start;
+        }
+    }
+}
+
+pub(super) struct Rays {
+    rays: Vec<Ray>,
+    fastest: usize,
+    place: usize,
+    /// Bit `v % 64` of `planes[v / 64][line]` says that the line holds the value v.
+    planes: Vec<Vec<u64>>,
+    /// For each line, a number of first planes that are known to be full.
+    full: Vec<u32>,
+    /// How many planes there were when memory was last looked at.
+    afforded: usize,
+}
+
+impl Rays {
+    pub(super) fn new(mut steps: Vec<Vec<usize>>, grid: &Grid, meter: &Meter) -> Fallible<Rays> {
+        steps.retain(|step| step.iter().zip(grid.extents()).all(|(step, extent)| step < extent));
+        steps.sort_unstable();
+        steps.dedup();
+        let (mut rays, mut lines, fastest) = (vec![], 0, grid.fastest());
+        for step in steps {
+            let distance: usize =
+                step.iter().zip(grid.strides()).map(|(step, stride)| step * stride).sum();
+            let is_along = distance == 1 && step[fastest] == 1;
+            rays.push(Ray {
+                step,
+                lines: lines..lines + distance,
+                line: lines,
+                entering: 0,
+                is_along,
+            });
+            lines += distance;
+        }
+        meter.reserve(12 * lines as u64)?;
+        Ok(Rays { rays, fastest, place: 0, planes: vec![], full: vec![0; lines], afforded: 0 })
+    }
+
+    #[inline(always)]
+    fn reach_plane(&mut self, plane: usize) {
+        while plane >= self.planes.len() {
+            self.planes.push(vec![0; self.full.len() + STRIP]);
+        }
+    }
+
+    /// Clears the lines that enter the box at the next `cells` cells.
+    #[inline(always)]
+    fn clear(&mut self, cells: usize, meter: &Meter) -> Fallible<()> {
+        if self.afforded < self.planes.len() {
+            meter.reserve(8 * self.full.len() as u64)?;
+            self.afforded = self.planes.len();
+        }
+        for ray in self.rays.iter().filter(|ray| self.place < ray.entering) {
+            let lines = ray.line..ray.line + cells.min(ray.entering - self.place);
+            self.planes.iter_mut().for_each(|plane| plane[lines.clone()].fill(0));
+            self.full[lines].fill(0);
+        }
+        Ok(())
+    }
+
+    /// Labels up to [`STRIP`] cells within which no ring turns over, and counts the planes tried.
+    #[inline(always)]
+    fn strip<I: Isa>(
+        &mut self,
+        isa: I,
+        labels: &mut [u32; STRIP],
+        cells: usize,
+        measure: Measure,
+    ) -> usize {
+        let along = self.rays.iter().find(|ray| ray.is_along).map(|ray| ray.line);
+        let across: SmallVec<[usize; 8]> =
+            self.rays.iter().filter(|ray| !ray.is_along).map(|ray| ray.line).collect();
+        let across = across.as_slice();
+        // An outcome asks only whether the value 0 is free.
+        let ignored = if measure == Measure::Outcome { !1 } else { 0 };
+        let first = along.map_or(0, |line| self.full_planes(line));
+        let (mut open, mut unions) = (u64::MAX >> (STRIP - cells), [[0; 4]; STRIP / 4]);
+        let mut found = [(0, 0); STRIP];
+        for number in first.. {
+            self.reach_plane(number);
+            let plane = self.planes[number].as_mut_slice();
+            let mut taken = along.map_or(0, |line| plane[line]);
+            let mut blocked = 0;
+            for (half, unions) in unions.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let mut union = [isa.words([taken | ignored; 4]); 8];
+                for line in across {
+                    let sets = plane[line + 32 * half..][..32].as_chunks().0;
+                    for (union, &sets) in union.iter_mut().zip(sets) {
+                        *union = isa.or(*union, isa.words(sets));
+                    }
+                }
+                for (place, (&union, words)) in union.iter().zip(unions).enumerate() {
+                    *words = isa.to_words(union);
+                    blocked |= u64::from(isa.full_words(union)) << (32 * half + 4 * place);
+                }
+            }
+            let (mut hopeful, mut count) = (open & !blocked, 0);
+            let shared = if along.is_some() { u64::MAX } else { 0 };
+            while hopeful != 0 {
+                let cell = hopeful.trailing_zeros() as usize % STRIP;
+                let union = unions.as_flattened()[cell] | taken;
+                let bit = !union & union.wrapping_add(1);
+                taken |= bit & shared;
+                found[count % STRIP] = (cell, bit);
+                count += usize::from(bit != 0);
+                hopeful &= hopeful - 1;
+            }
+            for &(cell, bit) in &found[..count] {
+                labels[cell % STRIP] = 64 * number as u32 + bit.trailing_zeros();
+                open ^= 1 << cell;
+                across.iter().for_each(|line| plane[line + cell] |= bit);
+            }
+            if let Some(line) = along {
+                plane[line] = taken;
+            }
+            if open == 0 || measure == Measure::Outcome {
+                return number + 1 - first;
+            }
+        }
+        0
+    }
+
+    #[inline(always)]
+    fn full_planes(&mut self, line: usize) -> usize {
+        let full = &mut self.full[line];
+        while self.planes.get(*full as usize).is_some_and(|plane| plane[line] == u64::MAX) {
+            *full += 1;
+        }
+        *full as usize
+    }
+}
+
+impl Kernel for Rays {
+    fn start_row(&mut self, heap: &[i64]) {
+        self.place = heap[self.fastest] as usize;
+        for ray in &mut self.rays {
+            let on_edge = (0..heap.len())
+                .any(|axis| axis != self.fastest && heap[axis] < ray.step[axis] as i64);
+            ray.entering = if on_edge { usize::MAX } else { ray.step[self.fastest] };
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, _: usize, _: &[i64], _: View, meter: &Meter) -> Fallible<Ticks> {
+        self.clear(1, meter)?;
+        Ok((self.rays.len() * (1 + self.planes.len().min(64) / 4)) as u64)
+    }
+
+    #[inline(always)]
+    fn gap(&mut self, from: u32) -> u32 {
+        let mut value = from;
+        if self.planes.len() > 1 {
+            for ray in 0..self.rays.len() {
+                value = value.max(64 * self.full_planes(self.rays[ray].line) as u32);
+            }
+        }
+        while let Some(plane) = self.planes.get(value as usize / 64) {
+            let union = self.rays.iter().fold(0, |union, ray| union | plane[ray.line]);
+            let free = !union >> (value % 64);
+            if free != 0 {
+                return value + free.trailing_zeros();
+            }
+            value = (value | 63) + 1;
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, _: usize, label: u32) -> Ticks {
+        if label != MISSING {
+            self.reach_plane(label as usize / 64);
+            let plane = &mut self.planes[label as usize / 64];
+            self.rays.iter().for_each(|ray| plane[ray.line] |= 1 << (label % 64));
+        }
+        self.rays.iter_mut().for_each(|ray| ray.advance(1));
+        self.place += 1;
+        0
+    }
+
+    fn fill_row(&mut self, row: &Row, cells: &mut Cells, meter: &Meter) -> Fallible<()> {
+        if row.options.is_some() || self.rays.iter().any(|ray| !ray.is_along && ray.lines.len() < 8)
+        {
+            return Ok(());
+        }
+        while cells.len() < row.cells.end {
+            let across = self.rays.iter().filter(|ray| !ray.is_along);
+            let count = across
+                .map(|ray| ray.lines.end - ray.line)
+                .fold(STRIP.min(row.cells.end - cells.len()), usize::min);
+            self.clear(count, meter)?;
+            let mut labels = [1; STRIP];
+            let planes =
+                vectorised!(row.simd, |isa| self.strip(isa, &mut labels, count, cells.measure));
+            self.rays.iter_mut().for_each(|ray| ray.advance(count));
+            self.place += count;
+            cells.extend(&labels[..count], meter)?;
+            meter.tick((2 * count + 10 * planes * self.rays.len()) as u64)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! Moves to an interval of heaps: keep a count of the values inside it, and slide its ends.
+//!
+//! A heap costs as much as the ends move, which is a constant on average if they never turn back.
+
+use std::ops::Range;
+
+use super::{Kernel, Row, View};
+use crate::table::column::{Column, Label, filling};
+use crate::table::sweep::{Cells, out_of_order};
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::stop::Fallible;
+use grundy_theory::mex::Multiset;
+
+#[derive(Default)]
+pub(super) struct SlidingWindows(Vec<Window>);
+
+/// Each has its own counts, so that it can sit out a heap without being emptied.
+#[derive(Clone, Default)]
+struct Window {
+    cells: Range<usize>,
+    values: Multiset,
+    is_open: bool,
+}
+
+impl Window {
+    #[inline(always)]
+    fn slide(&mut self, to: Range<usize>, earlier: View) -> Ticks {
+        let (from, values) = (std::mem::replace(&mut self.cells, to.clone()), &mut self.values);
+        if from.start <= to.start && to.start <= from.end && from.end <= to.end {
+            for cell in from.end..to.end {
+                if let Some(value) = earlier.get(cell) {
+                    values.insert(value);
+                }
+            }
+            for cell in from.start..to.start {
+                if let Some(value) = earlier.get(cell) {
+                    values.remove(value);
+                }
+            }
+            return 2 * (to.end - from.end + to.start - from.start) as u64;
+        }
+        jump(values, &from, &to, earlier)
+    }
+
+    /// Labels cells from `first` on, while the ends creep forward and labels stay below `bound`.
+    /// Gives the number of cells then filled.
+    #[inline(never)]
+    fn creep<L: Label>(
+        &mut self,
+        labels: &mut [L],
+        first: usize,
+        bound: u32,
+        ends: &[i64],
+    ) -> usize {
+        let (Range { mut start, mut end }, values) = (self.cells.clone(), &mut self.values);
+        let mut cell = first;
+        for &[low, high] in ends.as_chunks().0 {
+            let mut label = 0;
+            if low.max(0) <= high {
+                let (low, after) = (low.max(0) as usize, high as usize + 1);
+                if !(start <= low && low <= end && end <= after && after <= cell) {
+                    break;
+                }
+                while end < after {
+                    values.insert(labels[end].into());
+                    end += 1;
+                }
+                while start < low {
+                    values.remove(labels[start].into());
+                    start += 1;
+                }
+                label = values.gap(0);
+            }
+            if label >= bound {
+                break;
+            }
+            labels[cell] = L::narrow(label);
+            cell += 1;
+        }
+        self.cells = start..end;
+        cell
+    }
+}
+
+#[inline(never)]
+fn jump(values: &mut Multiset, from: &Range<usize>, to: &Range<usize>, earlier: View) -> Ticks {
+    let outside = |a: &Range<usize>, b: &Range<usize>| {
+        (a.start..a.end.min(b.start))
+            .chain(a.start.max(b.end)..a.end)
+            .filter_map(|cell| earlier.get(cell))
+    };
+    let inserted =
+        outside(to, from).map(|value| values.insert(value)).fold(0, |count, ()| count + 1);
+    3 * outside(from, to).map(|value| values.remove(value)).fold(inserted, |count, ()| count + 1)
+}
+
+impl Kernel for SlidingWindows {
+    #[inline(always)]
+    fn enter(&mut self, cell: usize, ends: &[i64], earlier: View, _: &Meter) -> Fallible<Ticks> {
+        if self.0.len() < ends.len() / 2 {
+            self.0.resize(ends.len() / 2, Window::default());
+        }
+        let mut ticks = 0;
+        for (window, &[low, high]) in self.0.iter_mut().zip(ends.as_chunks().0) {
+            window.is_open = low.max(0) <= high;
+            if window.is_open {
+                if high as usize >= cell {
+                    return out_of_order();
+                }
+                ticks += window.slide(low.max(0) as usize..high as usize + 1, earlier);
+            }
+        }
+        Ok(ticks)
+    }
+
+    #[inline(always)]
+    fn gap(&mut self, from: u32) -> u32 {
+        if let [only] = &self.0[..] {
+            return if only.is_open { only.values.gap(from) } else { from };
+        }
+        let mut value = from;
+        loop {
+            let next = self
+                .0
+                .iter()
+                .filter(|window| window.is_open)
+                .fold(value, |value, window| window.values.gap(value));
+            if next == value {
+                return value;
+            }
+            value = next;
+        }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, _: usize, _: u32) -> Ticks {
+        0
+    }
+
+    fn fill_row(&mut self, row: &Row, cells: &mut Cells, meter: &Meter) -> Fallible<()> {
+        let ([only], Some(ends), None) = (&mut self.0[..], row.windows, row.options) else {
+            return Ok(());
+        };
+        let ends = ends.all(row.skipped..row.skipped + row.cells.len());
+        let (first, before) = (row.cells.start, only.cells.clone());
+        filling!(&mut cells.columns[0], row.cells.end, |labels| {
+            only.creep(labels, first, cells.bound, ends)
+        });
+        let moved = only.cells.start - before.start + only.cells.end - before.end;
+        meter.tick((2 * (cells.len() - first) + moved) as u64)
+    }
+}
