@@ -2,7 +2,7 @@
 
 use crate::syntax::ast::{Term, TermKind};
 use crate::syntax::parse_argument;
-use crate::typed::{Checker, Expr, Frame, List, Machine, Program, Type, Value, with_stack};
+use crate::typed::{Checker, Depth, Expr, Frame, List, Machine, Program, Type, Value, with_stack};
 use grundy_base::budget::{Budget, Meter};
 use grundy_base::error::Error;
 use grundy_base::int::Int;
@@ -50,8 +50,8 @@ pub fn integer(text: &str) -> Result<Int, Error> {
     value.and_then(Value::into_int).map_err(|stop| stop.into_error(&[&source]))
 }
 
-pub fn parameter(source: &Source, name: &str, is_list: bool, meter: &Meter) -> Fallible<Value> {
-    if !is_list {
+pub fn parameter(source: &Source, name: &str, depth: Depth, meter: &Meter) -> Fallible<Value> {
+    if depth == Depth::Number {
         return number(source, &format!("the parameter `{name}`"), meter);
     }
     list(source, Checker::default(), &[], meter).map(Value::List)
@@ -82,7 +82,7 @@ pub fn heaps(
     meter: &Meter,
 ) -> Fallible<List> {
     let heaps = evaluate(source, program.scope.clone(), params, meter, |checker, term| {
-        if program.numbers.len() == 1 {
+        if program.fields.len() == 1 {
             refuse_commas(
                 source,
                 term,

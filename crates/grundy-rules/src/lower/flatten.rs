@@ -137,8 +137,8 @@ pub(super) fn flatten(
                 }
             }
             _ => {
-                let parts =
-                    parts(&draft.result, program.numbers.len()).filter(|_| !program.is_list);
+                let parts = parts(&draft.result, program.fields.len())
+                    .filter(|_| !program.fields.has_lists());
                 let result = parts.map_or(Leaves::Listed(draft.result), Leaves::Parts);
                 rules.push(Rule {
                     player: written.player,

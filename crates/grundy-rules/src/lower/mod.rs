@@ -114,7 +114,7 @@ impl Form {
         misere: bool,
         meter: &Meter,
     ) -> Fallible<Form> {
-        let arity = program.numbers.len();
+        let arity = program.fields.len();
         let mut inliner = inline::Inliner::new(&program.library, arity, params, meter);
         inliner.open =
             open.iter().map(|(param, _)| *param).zip(inliner.fresh_slots(open.len())..).collect();
@@ -122,7 +122,7 @@ impl Form {
         let probe = inliner.fresh_slots(arity + open.len());
         let require_probe = inliner.conjunction(&program.requires, probe)?;
         let mut defaults = vec![];
-        for number in &program.numbers {
+        for number in program.fields.iter() {
             defaults
                 .push(number.default.as_ref().map(|default| inliner.expr(default)).transpose()?);
         }
@@ -163,7 +163,7 @@ impl Form {
     }
 
     pub fn arity(&self) -> usize {
-        self.program.numbers.len()
+        self.program.fields.len()
     }
 
     pub fn has_require(&self) -> bool {
@@ -194,7 +194,7 @@ impl Form {
     pub fn all_heaps<'m>(&self, meter: &'m Meter) -> Scope<'m> {
         let mut scope = Scope::new(self.library.slots, meter);
         (self.arity()..).zip(&self.open).for_each(|(slot, range)| scope.set(slot, range.clone()));
-        if !self.program.is_list {
+        if !self.program.fields.has_lists() {
             (0..self.arity()).for_each(|slot| scope.set(slot, Interval::at_least(0)));
         }
         scope

@@ -72,7 +72,7 @@ impl Walker {
         meter: &Meter,
         visit: &mut dyn FnMut(&Parts) -> Fallible<bool>,
     ) -> Fallible<bool> {
-        if self.form.program.is_list || rule.parts().is_none() {
+        if self.form.program.fields.has_lists() || rule.parts().is_none() {
             return self.each_of(rule, heap, meter, visit);
         }
         let mut here = self.form.all_heaps(meter);

@@ -30,23 +30,23 @@ impl Walker {
     /// A machine with the heap's numbers in place.
     pub fn at<'a>(&'a mut self, heap: &[Int], meter: &'a Meter) -> Machine<'a> {
         let mut machine = Machine::new(&self.form.library, &mut self.frame, meter);
-        self.form.program.load(heap, &mut machine);
+        self.form.program.fields.load(heap, &mut machine);
         machine
     }
 
     pub fn evaluate(&mut self, expr: &Expr, heap: &[Int], meter: &Meter) -> Fallible<Int> {
         let value = self.at(heap, meter).int(expr);
-        value.map_err(|stop| stop.noted(|| self.form.program.at_heap(heap)))
+        value.map_err(|stop| stop.noted(|| self.form.program.fields.at_heap(heap)))
     }
 
     /// Who wins, if the game ends at this heap.
     pub fn victor(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Victor>> {
         for ending in &self.form.endings {
             let mut machine = Machine::new(&self.form.library, &mut self.frame, meter);
-            self.form.program.load(heap, &mut machine);
+            self.form.program.fields.load(heap, &mut machine);
             if machine
                 .truth(&ending.condition)
-                .map_err(|stop| stop.noted(|| self.form.program.at_heap(heap)))?
+                .map_err(|stop| stop.noted(|| self.form.program.fields.at_heap(heap)))?
             {
                 return Ok(Some(ending.victor));
             }
@@ -64,7 +64,7 @@ impl Walker {
     ) -> Fallible<bool> {
         let (form, parts) = (&*self.form, &mut self.parts);
         let mut machine = Machine::new(&form.library, &mut self.frame, meter);
-        form.program.load(heap, &mut machine);
+        form.program.fields.load(heap, &mut machine);
         let mut elsewhere = false;
         let finished = run_stages(&rule.stages, &mut machine, &mut |machine| {
             leave(rule, machine, parts)?;
@@ -77,9 +77,9 @@ impl Walker {
             elsewhere = false;
             Ok(go_on)
         });
-        finished.map_err(
-            |stop| if elsewhere { stop } else { stop.noted(|| form.program.at_heap(heap)) },
-        )
+        finished.map_err(|stop| {
+            if elsewhere { stop } else { stop.noted(|| form.program.fields.at_heap(heap)) }
+        })
     }
 
     /// Visits all of a player's options, perhaps more than once; false if the visitor stopped.
@@ -108,14 +108,16 @@ fn exists(form: &Form, heap: &[Int], machine: &mut Machine) -> Fallible<bool> {
     if !form.has_require() {
         return Ok(true);
     }
-    if form.program.is_list {
-        machine.set(form.probe, form.program.value_of(heap));
+    if form.program.fields.has_lists() {
+        machine.set(form.probe, form.program.fields.value_of(heap));
     } else {
         heap.iter().enumerate().for_each(|(place, number)| {
             machine.set(form.probe + place, Value::Int(number.clone()))
         });
     }
-    machine.truth(&form.require_probe).map_err(|stop| stop.noted(|| form.program.at_heap(heap)))
+    machine
+        .truth(&form.require_probe)
+        .map_err(|stop| stop.noted(|| form.program.fields.at_heap(heap)))
 }
 
 /// Evaluates a rule's result.

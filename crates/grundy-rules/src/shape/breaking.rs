@@ -76,7 +76,7 @@ impl Octal {
 
 impl Breaking {
     pub fn of(form: &std::sync::Arc<Form>, meter: &Meter) -> Fallible<Breaking> {
-        if form.arity() != 1 || form.program.is_list || !form.has_values() {
+        if !form.program.fields.is_one_number() || !form.has_values() {
             return decline("it needs an impartial game in normal play, on heaps of one number");
         }
         if form.rules.iter().all(|rule| rule.parts().is_some_and(|parts| parts.len() < 2)) {

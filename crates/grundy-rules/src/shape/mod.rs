@@ -31,7 +31,7 @@ impl Shape {
         let at_most_one = |rule: &Rule| {
             rule.single().is_some() || (!form.misere && rule.parts().is_some_and(<[_]>::is_empty))
         };
-        let splits = !form.program.is_list && !form.rules.iter().all(at_most_one);
+        let splits = !form.program.fields.has_lists() && !form.rules.iter().all(at_most_one);
         let ends = lowers(form, meter, |numbers| vec![drop_in_sum(numbers)])
             || lexicographic_order(form, meter).is_some();
         Shape { splits, ends }

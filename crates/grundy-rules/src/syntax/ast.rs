@@ -110,7 +110,7 @@ impl Term {
 #[derive(Debug)]
 pub struct Declaration {
     pub name: Name,
-    pub is_list: bool,
+    pub depth: crate::typed::Depth,
     pub default: Option<Term>,
 }
 

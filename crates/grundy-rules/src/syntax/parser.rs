@@ -22,6 +22,7 @@ use super::ast::{
 };
 use super::lexer::{Kind, Token, tokenize};
 use super::{MAX_FILE_BYTES, code};
+use crate::typed::Depth;
 use grundy_base::source::{Source, Span};
 use grundy_base::stop::{Fallible, Fault, Stop, fault};
 
@@ -294,7 +295,8 @@ impl<'a> Parser<'a> {
             self.expect("]")?;
         }
         let default = if self.eat("=") { Some(self.term()?) } else { None };
-        Ok(Declaration { name, is_list, default })
+        let depth = if is_list { Depth::List } else { Depth::Number };
+        Ok(Declaration { name, depth, default })
     }
 
     fn definition(&mut self) -> Fallible<Definition> {

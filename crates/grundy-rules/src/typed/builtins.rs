@@ -143,8 +143,8 @@ impl Checker {
             "winner" => self.question(Question::Winner, arguments, Type::Text),
             "grundy" => self.question(Question::Grundy, arguments, Type::Int),
             "winning_moves" => {
-                let heap = match self.heap.names.len() {
-                    _ if self.heap.is_list => numbers,
+                let heap = match self.heap.len() {
+                    _ if self.heap.is_one_list() => numbers,
                     1 => Type::Int,
                     count => Type::Tuple(vec![Type::Int; count].into()),
                 };

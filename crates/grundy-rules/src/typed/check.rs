@@ -45,18 +45,10 @@ struct Let {
     in_judge: bool,
 }
 
-/// How a heap is written in these rules.
-#[derive(Clone, Debug, Default)]
-pub(super) struct HeapKind {
-    pub(super) names: Vec<String>,
-    pub(super) without_default: usize,
-    pub(super) is_list: bool,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Checker {
     pub library: Library,
-    pub(super) heap: HeapKind,
+    pub(super) heap: super::Fields,
     pub(super) in_judge: bool,
     pub(super) uses: Uses,
     /// Loop variables and arguments, the innermost last.
@@ -257,11 +249,7 @@ impl Checker {
             Some(Meaning::Counter(slot)) => Ok((Expr::var(slot), Type::Int)),
             Some(Meaning::Param(index)) => {
                 self.uses.params = self.uses.params.max(index + 1);
-                let ty = if self.library.params[index].is_list {
-                    Type::list(Type::Int)
-                } else {
-                    Type::Int
-                };
+                let ty = self.library.params[index].depth.ty();
                 Ok((Node::Param(index).into(), ty))
             }
             Some(Meaning::Player) => Ok((Expr::constant(Value::text(name)), Type::Text)),
@@ -319,7 +307,7 @@ impl Checker {
         known.extend(self.locals.iter().map(|local| local.0.as_str()));
         known.extend(builtins::NAMES.iter().filter(|_| what == "function"));
         let fault = match what {
-            "name" if !self.in_judge && !self.heap.names.is_empty() => fault
+            "name" if !self.in_judge && !self.heap.is_empty() => fault
                 .help(format!("declare it with `param {name}`, or loop with `for {name} in …`")),
             _ => fault,
         };

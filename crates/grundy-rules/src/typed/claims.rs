@@ -1,6 +1,6 @@
 //! What a claim may say beyond the judge section: free names, and questions to other games.
 
-use super::check::{HeapKind, Typed};
+use super::check::Typed;
 use super::{Checker, Expr, ListOp, Node, Program, Question, Slot, Type, Value, heap_value};
 use crate::syntax::ast::{Name, Term};
 use grundy_base::budget::Meter;
@@ -11,7 +11,7 @@ use grundy_base::stop::{Fallible, Fault};
 #[derive(Clone, Debug, Default)]
 pub(super) struct ClaimNames {
     free: Vec<(String, Slot)>,
-    games: Vec<(String, HeapKind)>,
+    games: Vec<(String, super::Fields)>,
     function: Option<String>,
 }
 
@@ -114,7 +114,7 @@ impl Program {
             .to_vec(meter)
             .ok()?
             .iter()
-            .map(|heap| Some(self.show(&heap_value(heap, meter).ok()?)))
+            .map(|heap| Some(self.fields.show(&heap_value(heap, meter).ok()?)))
             .collect::<Option<Vec<_>>>()?;
         let position =
             if let [only] = &heaps[..] { only.clone() } else { format!("[{}]", heaps.join(", ")) };

@@ -236,7 +236,8 @@ impl<'a> Machine<'a> {
             (Some(value), _) => Ok(value.clone()),
             (None, Some(default)) => self.meter.tick(5).and_then(|()| self.value(default)),
             (None, None) => {
-                let (name, example) = (&param.name, if param.is_list { "1,3,4" } else { "3" });
+                let (name, example) =
+                    (&param.name, if param.depth != super::Depth::Number { "1,3,4" } else { "3" });
                 let fault = Fault::at(param.span, format!("the parameter `{name}` has no value"));
                 Err(fault.help(format!("set it with -p, as in `-p {name}={example}`")).into())
             }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::{List, Machine, Move, Program, Value, Victor};
+use super::{Machine, Move, Program, Value, Victor};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, fault};
@@ -106,65 +106,16 @@ impl Program {
         }
     }
 
-    /// A heap as the rule language writes it, cut short for a message.
-    pub fn show(&self, heap: &[Int]) -> String {
-        let mut numbers: Vec<String> = heap.iter().take(24).map(Int::brief).collect();
-        if heap.len() > numbers.len() {
-            numbers.push("…".to_owned());
-        }
-        self.bracketed(&numbers)
-    }
-
-    /// A heap in full.
-    pub fn spell(&self, heap: &[Int]) -> String {
-        self.bracketed(&heap.iter().map(Int::to_string).collect::<Vec<_>>())
-    }
-
-    fn bracketed(&self, numbers: &[String]) -> String {
-        match numbers.join(", ") {
-            all if self.is_list => format!("[{all}]"),
-            all if numbers.len() > 1 => format!("({all})"),
-            only => only,
-        }
-    }
-
-    pub fn at_heap(&self, heap: &[Int]) -> String {
-        let names: Vec<&str> = self.numbers.iter().map(|number| number.name.as_str()).collect();
-        match names[..] {
-            [name] => format!("at the heap {name} = {}", self.show(heap)),
-            _ => format!("at the heap ({}) = {}", names.join(", "), self.show(heap)),
-        }
-    }
-
-    pub fn value_of(&self, heap: &[Int]) -> Value {
-        match heap {
-            [number] if !self.is_list => Value::Int(number.clone()),
-            _ => Value::List(List::of_ints(heap.iter().cloned())),
-        }
-    }
-
-    /// Puts a heap's numbers where the rules read them.
-    #[inline]
-    pub fn load(&self, heap: &[Int], machine: &mut Machine) {
-        if self.is_list {
-            machine.set(0, self.value_of(heap));
-        } else {
-            heap.iter()
-                .enumerate()
-                .for_each(|(slot, number)| machine.set(slot, Value::Int(number.clone())));
-        }
-    }
-
     /// Fills in the trailing numbers that have defaults.
     pub fn complete(&self, heap: &mut Heap, machine: &mut Machine) -> Fallible<()> {
-        if self.is_list {
+        if self.fields.has_lists() {
             return Ok(());
         }
-        for number in self.numbers.iter().skip(heap.len()) {
+        for number in self.fields.iter().skip(heap.len()) {
             let Some(default) = &number.default else {
                 return fault(format!("this heap lacks its number `{}`", number.name));
             };
-            self.load(heap, machine);
+            self.fields.load(heap, machine);
             let value = machine.int(default)?;
             check_number(&value)?;
             heap.push(value);
@@ -178,9 +129,9 @@ impl Program {
         heap: &[Int],
         machine: &mut Machine,
     ) -> Fallible<Option<&super::Expr>> {
-        self.load(heap, machine);
+        self.fields.load(heap, machine);
         for condition in &self.requires {
-            if !machine.truth(condition).map_err(|stop| stop.noted(|| self.at_heap(heap)))? {
+            if !machine.truth(condition).map_err(|stop| stop.noted(|| self.fields.at_heap(heap)))? {
                 return Ok(Some(condition));
             }
         }
@@ -197,7 +148,7 @@ impl Program {
         if self.exists(heap, machine)? {
             return Ok(());
         }
-        let missing = format!("there is no heap {}", self.show(heap));
+        let missing = format!("there is no heap {}", self.fields.show(heap));
         if heap.iter().any(Int::is_negative) {
             return fault(format!("{missing}: a heap's numbers cannot be negative"));
         }
@@ -209,9 +160,12 @@ impl Program {
 
     /// Who wins, if the game ends at this heap.
     pub fn victor(&self, heap: &[Int], machine: &mut Machine) -> Fallible<Option<Victor>> {
-        self.load(heap, machine);
+        self.fields.load(heap, machine);
         for ending in &self.endings {
-            if machine.truth(&ending.condition).map_err(|stop| stop.noted(|| self.at_heap(heap)))? {
+            if machine
+                .truth(&ending.condition)
+                .map_err(|stop| stop.noted(|| self.fields.at_heap(heap)))?
+            {
                 return Ok(Some(ending.victor));
             }
         }
@@ -230,7 +184,7 @@ impl Program {
         let meter = machine.meter;
         // `require` reads the same slots as the move that is being run, so it gets its own.
         let mut spare = (!self.requires.is_empty()).then(|| machine.frame.clone());
-        self.load(heap, machine);
+        self.fields.load(heap, machine);
         for rule in self.moves.iter().filter(|rule| rule.player.is_none_or(|owner| owner == player))
         {
             let mut elsewhere = false;
@@ -259,9 +213,9 @@ impl Program {
                 elsewhere = false;
                 Ok(go_on)
             });
-            if !finished
-                .map_err(|stop| if elsewhere { stop } else { stop.noted(|| self.at_heap(heap)) })?
-            {
+            if !finished.map_err(|stop| {
+                if elsewhere { stop } else { stop.noted(|| self.fields.at_heap(heap)) }
+            })? {
                 break;
             }
         }

@@ -5,6 +5,7 @@ mod check;
 mod claims;
 mod codes;
 mod eval;
+mod fields;
 mod heaps;
 mod list;
 mod list_ops;
@@ -17,6 +18,7 @@ mod types;
 
 pub use check::Checker;
 pub use eval::{Frame, Machine, Oracle, with_stack};
+pub use fields::{Depth, Fields, HeapField};
 pub use heaps::{Bag, Heap, Player, check_number, heap_value};
 pub use list::{List, Value};
 pub use program::*;

@@ -1,6 +1,6 @@
 //! A checked rule file.
 
-use super::{Checker, Clause, Expr, Machine, Player, Slot, Value};
+use super::{Checker, Clause, Depth, Expr, Fields, Machine, Player, Slot, Value};
 use grundy_base::source::{Source, Span};
 use grundy_base::stop::{Fallible, Fault};
 
@@ -17,7 +17,7 @@ pub struct Library {
 #[derive(Clone, Debug)]
 pub struct Param {
     pub name: String,
-    pub is_list: bool,
+    pub depth: Depth,
     pub default: Option<Expr>,
     pub span: Span,
 }
@@ -29,12 +29,6 @@ pub struct Function {
     pub body: Expr,
     /// It takes no arguments and reads no heap, so its value can be kept.
     pub is_constant: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Number {
-    pub name: String,
-    pub default: Option<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -134,9 +128,7 @@ pub struct Program {
     pub title: Option<String>,
     pub players: [String; 2],
     pub misere: bool,
-    pub numbers: Vec<Number>,
-    /// `heap a[]`: a heap is one list, of any length.
-    pub is_list: bool,
+    pub fields: Fields,
     /// Conditions on the parameters alone.
     pub premises: Vec<Expr>,
     pub(crate) requires: Vec<Expr>,
@@ -170,10 +162,5 @@ impl Program {
     pub fn is_partisan(&self) -> bool {
         self.moves.iter().any(|rule| rule.player.is_some())
             || self.endings.iter().any(|ending| matches!(ending.victor, Victor::Player(_)))
-    }
-
-    /// How many numbers a user must give for a heap.
-    pub fn given_numbers(&self) -> usize {
-        self.numbers.iter().filter(|number| number.default.is_none()).count()
     }
 }

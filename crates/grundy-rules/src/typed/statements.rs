@@ -1,6 +1,6 @@
 //! Statements to a checked program.
 
-use super::check::{HeapKind, Meaning};
+use super::check::Meaning;
 use super::terms::mismatch;
 use super::*;
 use crate::syntax::MAX_NESTING;
@@ -38,8 +38,7 @@ impl Program {
             title: None,
             players: ["First".to_owned(), "Second".to_owned()],
             misere: false,
-            numbers: vec![],
-            is_list: false,
+            fields: Fields::default(),
             premises: vec![],
             requires: vec![],
             endings: vec![],
@@ -106,14 +105,17 @@ impl Program {
                 Line::Heap(numbers) => self.heap(numbers, checker)?,
                 Line::Code(_) => {
                     let name = Name { text: "n".to_owned(), span: *span };
-                    self.heap(&[Declaration { name, is_list: false, default: None }], checker)?;
+                    self.heap(
+                        &[Declaration { name, depth: Depth::Number, default: None }],
+                        checker,
+                    )?;
                 }
                 Line::Params(params) => {
-                    for Declaration { name, is_list, .. } in params {
+                    for Declaration { name, depth, .. } in params {
                         checker.declare_new(name, Meaning::Param(checker.library.params.len()))?;
                         checker.library.params.push(Param {
                             name: name.text.clone(),
-                            is_list: *is_list,
+                            depth: *depth,
                             default: None,
                             span: name.span,
                         });
@@ -122,7 +124,7 @@ impl Program {
                 _ => {}
             }
         }
-        if self.numbers.is_empty() {
+        if self.fields.is_empty() {
             let fault = Fault::at(
                 rules.first().map(|rule| rule.span).unwrap_or_default(),
                 "the rules do not say what a heap is",
@@ -133,8 +135,8 @@ impl Program {
     }
 
     fn heap(&mut self, numbers: &[Declaration], checker: &mut Checker) -> Fallible<()> {
-        for (place, Declaration { name, is_list, default }) in numbers.iter().enumerate() {
-            match (is_list, default) {
+        for (place, Declaration { name, depth, default }) in numbers.iter().enumerate() {
+            match (*depth != Depth::Number, default) {
                 _ if place == MAX_NUMBERS => {
                     return refuse(
                         name.span,
@@ -158,18 +160,15 @@ impl Program {
                 _ => {}
             }
             let slot = checker.slot();
-            checker.declare_new(
-                name,
-                Meaning::HeapNumber(slot, if *is_list { Type::list(Type::Int) } else { Type::Int }),
-            )?;
-            self.numbers.push(Number { name: name.text.clone(), default: None });
-            self.is_list = *is_list;
+            checker.declare_new(name, Meaning::HeapNumber(slot, depth.ty()))?;
+            self.fields.all.push(HeapField {
+                name: name.text.clone(),
+                depth: *depth,
+                default: None,
+            });
         }
-        checker.heap = HeapKind {
-            names: numbers.iter().map(|number| number.name.text.clone()).collect(),
-            without_default: numbers.iter().filter(|number| number.default.is_none()).count(),
-            is_list: self.is_list,
-        };
+        self.fields.given = numbers.iter().filter(|number| number.default.is_none()).count();
+        checker.heap = self.fields.clone();
         Ok(())
     }
 
@@ -181,7 +180,7 @@ impl Program {
         checker.uses = Default::default();
         match &statement.line {
             Line::Params(params) => {
-                for Declaration { name, is_list, default } in params {
+                for Declaration { name, depth, default } in params {
                     let Some(term) = default else { continue };
                     let index = checker
                         .library
@@ -189,8 +188,11 @@ impl Program {
                         .iter()
                         .position(|param| param.name == name.text)
                         .unwrap_or(0);
-                    let default =
-                        if *is_list { checker.numbers(term)? } else { checker.number(term)? };
+                    let default = if *depth == Depth::List {
+                        checker.numbers(term)?
+                    } else {
+                        checker.number(term)?
+                    };
                     if checker.uses.numbers > 0 || checker.uses.params > index {
                         return refuse(
                             term.span,
@@ -205,7 +207,7 @@ impl Program {
             Line::Heap(numbers) => {
                 for (place, number) in numbers.iter().enumerate() {
                     let Some(term) = &number.default else { continue };
-                    self.numbers[place].default = Some(checker.number(term)?);
+                    self.fields.all[place].default = Some(checker.number(term)?);
                     if checker.uses.numbers > place {
                         return refuse(
                             term.span,
@@ -261,7 +263,7 @@ impl Program {
 
     fn refuse_bare_range(&self, result: &Term) -> Fallible<()> {
         match &result.form {
-            _ if self.is_list => Ok(()),
+            _ if self.fields.is_one_list() => Ok(()),
             TermKind::Conditional(parts) => {
                 parts[1..].iter().try_for_each(|branch| self.refuse_bare_range(branch))
             }
@@ -398,11 +400,7 @@ impl Checker {
             let whole = if times.is_some() { Type::list(item.clone()) } else { item.clone() };
             let param = self.library.params.iter().position(|param| param.name == name.text);
             if let Some(param) = param {
-                let wanted = if self.library.params[param].is_list {
-                    Type::list(Type::Int)
-                } else {
-                    Type::Int
-                };
+                let wanted = self.library.params[param].depth.ty();
                 if wanted != whole {
                     return refuse(
                         name.span,

@@ -315,7 +315,7 @@ impl Checker {
     /// One heap or a list of heaps, as a list of heaps. A move's result must give `all` numbers.
     pub fn heaps(&mut self, term: &Term, all: bool) -> Fallible<Expr> {
         self.branches(term, &mut |checker, term| {
-            if let (TermKind::List(items), false) = (&term.form, checker.heap.is_list) {
+            if let (TermKind::List(items), false) = (&term.form, checker.heap.is_one_list()) {
                 let heap = |item: &Term| {
                     let (expr, ty) = checker.term(item)?;
                     if checker.is_heap(&ty, all) {
@@ -332,7 +332,7 @@ impl Checker {
             match checker.term(term)? {
                 (expr, ty) if checker.is_heap(&ty, all) => Ok(Expr::list(ListOp::Literal, [expr])),
                 (expr, Type::List(item))
-                    if !checker.heap.is_list && checker.is_heap(&item, all) =>
+                    if !checker.heap.is_one_list() && checker.is_heap(&item, all) =>
                 {
                     Ok(expr)
                 }
@@ -342,12 +342,12 @@ impl Checker {
     }
 
     pub(super) fn is_heap(&self, ty: &Type, all: bool) -> bool {
-        let most = self.heap.names.len();
-        let lengths = if all { most } else { self.heap.without_default }..=most;
+        let most = self.heap.len();
+        let lengths = if all { most } else { self.heap.given() }..=most;
         match ty {
             Type::Unknown => true,
-            Type::List(item) => self.heap.is_list && item.is_number(),
-            _ if self.heap.is_list => false,
+            Type::List(item) => self.heap.is_one_list() && item.is_number(),
+            _ if self.heap.is_one_list() => false,
             Type::Tuple(items) => {
                 lengths.contains(&items.len()) && items.iter().all(Type::is_number)
             }
@@ -356,9 +356,9 @@ impl Checker {
     }
 
     pub(super) fn not_a_heap(&self, span: Span, found: &Type) -> Fault {
-        let names = self.heap.names.join(", ");
-        let (wanted, help) = match self.heap.names.len() {
-            _ if self.heap.is_list => (
+        let names = self.heap.names().join(", ");
+        let (wanted, help) = match self.heap.len() {
+            _ if self.heap.is_one_list() => (
                 "a list of numbers".to_owned(),
                 format!("with `heap {names}[]`, the whole position is one list"),
             ),

@@ -189,7 +189,7 @@ impl Lister {
     ) -> Fallible<bool> {
         let heap: Heap = heap.iter().map(|&number| Int::from(number)).collect();
         let mut machine = Machine::new(&self.form.library, &mut self.frame, meter);
-        self.form.program.load(&heap, &mut machine);
+        self.form.program.fields.load(&heap, &mut machine);
         let mut used = out.used();
         for line in &self.recipe.lines {
             let mut record = |machine: &mut Machine| {
@@ -222,7 +222,7 @@ impl Lister {
                     _ => stop,
                 }
             });
-            if !fits.map_err(|stop| stop.noted(|| self.form.program.at_heap(&heap)))? {
+            if !fits.map_err(|stop| stop.noted(|| self.form.program.fields.at_heap(&heap)))? {
                 return Ok(false);
             }
         }

@@ -334,7 +334,10 @@ impl Table {
         swept.map_err(|stop| match *stop {
             Stop::Declined(reason) => {
                 let heap: Vec<_> = grid.heap(cells.len()).into_iter().map(Into::into).collect();
-                Box::new(Stop::Declined(format!("{reason}, {}", self.form.program.at_heap(&heap))))
+                Box::new(Stop::Declined(format!(
+                    "{reason}, {}",
+                    self.form.program.fields.at_heap(&heap)
+                )))
             }
             other => Box::new(other),
         })

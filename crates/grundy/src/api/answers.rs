@@ -142,7 +142,7 @@ pub struct Move {
 impl Move {
     pub(super) fn new(program: &Program, index: int::Int, from: &[int::Int], to: Bag) -> Move {
         // In full, unlike in messages: a move with digits left out could not be played.
-        let show = |heap: &[int::Int]| program.spell(heap);
+        let show = |heap: &[int::Int]| program.fields.spell(heap);
         let part = |(heap, copies): &(Heap, int::Int)| match copies.to_usize() {
             Some(few @ ..=2) => vec![show(heap); few],
             _ => vec![format!("{copies} of {}", show(heap))],
@@ -153,7 +153,7 @@ impl Move {
             last => last.unwrap_or_default(),
         };
         let taken = match from {
-            [size] if !program.is_list => {
+            [size] if !program.fields.has_lists() => {
                 to.0.iter().fold(size.clone(), |size, (heap, copies)| size - &heap[0] * copies)
             }
             _ => int::Int::ZERO,

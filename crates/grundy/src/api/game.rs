@@ -114,7 +114,7 @@ impl Game {
             };
             let source = Source::argument(text);
             params[place] = Some(
-                arguments::parameter(&source, name, declared[place].is_list, &meter)
+                arguments::parameter(&source, name, declared[place].depth, &meter)
                     .map_err(|stop| stop.into_error(&[&source]))?,
             );
         }
@@ -185,14 +185,18 @@ impl Game {
             let source = Source::argument(argument.as_ref());
             all = self.call(Some(&source), 0, |game, meter| {
                 let program = &game.session.program;
-                let more = match program.is_list {
+                let more = match program.fields.is_one_list() {
                     true => arguments::list(&source, program.scope.clone(), &game.params, meter)?,
                     false => arguments::heaps(&source, program, &game.params, meter)?,
                 };
                 all.concat(&more, meter)
             })?;
         }
-        Ok(Position(if self.session.program.is_list { vec![Value::List(all)].into() } else { all }))
+        Ok(Position(if self.session.program.fields.is_one_list() {
+            vec![Value::List(all)].into()
+        } else {
+            all
+        }))
     }
 
     /// Who wins, a winning move, and the position's value in the theory that suits the game.
@@ -354,7 +358,7 @@ pub(super) fn holdings(
         meter.reserve((high - low).saturating_u64().saturating_mul(size_of::<Holding>() as u64))?;
     }
     let holdings = solver.holdings(&position.0, meter)?;
-    if solver.program.is_list && holdings.len() != 1 {
+    if solver.program.fields.is_one_list() && holdings.len() != 1 {
         return fault("with `heap a[]`, a position is one list");
     }
     Ok(holdings)

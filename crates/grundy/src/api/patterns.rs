@@ -145,7 +145,7 @@ fn first_losing(
     solver: &mut Solver,
     meter: &Meter,
 ) -> stop::Fallible<Vec<Vec<Int>>> {
-    let (numbers, mut losing) = (solver.program.given_numbers(), vec![]);
+    let (numbers, mut losing) = (solver.program.fields.given(), vec![]);
     let mut all: Vec<Vec<usize>> =
         tuples(vec![[4000, 50, 13, 7, 5, 4][numbers.min(6) - 1]; numbers]).collect();
     all.sort_by_key(|given| given.iter().max().copied());

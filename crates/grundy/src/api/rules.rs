@@ -101,7 +101,7 @@ impl Rules {
     /// The default of a parameter or of a heap's number, as it is written.
     pub fn default_of(&self, name: &str) -> Option<&str> {
         let params = self.0.library.params.iter().map(|param| (&param.name, &param.default));
-        let numbers = self.0.numbers.iter().map(|number| (&number.name, &number.default));
+        let numbers = self.0.fields.iter().map(|number| (&number.name, &number.default));
         let (_, default) = params.chain(numbers).find(|(known, _)| *known == name)?;
         default.as_ref().map(|default| self.0.source.quote(default.span))
     }
@@ -124,16 +124,16 @@ impl Rules {
 
     /// Whether a position is one list, as with `heap a[]`.
     pub fn is_list(&self) -> bool {
-        self.0.is_list
+        self.0.fields.is_one_list()
     }
 
     /// How many numbers a heap has, with those that have defaults.
     pub fn heap_len(&self) -> usize {
-        self.0.numbers.len()
+        self.0.fields.len()
     }
 
     /// The names of the numbers that must be given for a heap, which are those without defaults.
     pub fn heap_names(&self) -> impl Iterator<Item = &str> {
-        self.0.numbers.iter().take(self.0.given_numbers()).map(|number| number.name.as_str())
+        self.0.fields.iter().take(self.0.fields.given()).map(|number| number.name.as_str())
     }
 }

@@ -94,7 +94,7 @@ fn explain(
     Analysis { holdings, values, player, outcome, winning_move }: Analysis,
     program: &Program,
 ) -> String {
-    let heap = |holding: &crate::solver::Holding| match program.show(&holding.heap) {
+    let heap = |holding: &crate::solver::Holding| match program.fields.show(&holding.heap) {
         heap if holding.copies == 1 => heap,
         heap => format!("{} of {heap}", holding.copies.brief()),
     };

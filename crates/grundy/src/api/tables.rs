@@ -28,7 +28,7 @@ pub enum Quantity {
 
 impl Quantity {
     pub(super) fn measure(self, solver: &Solver) -> Fallible<Measure> {
-        if solver.program.is_list {
+        if solver.program.fields.has_lists() {
             let fault = Fault::new(
                 "with `heap a[]` a position is a list of any length, so there is no table of them",
             );

@@ -64,16 +64,16 @@ impl fmt::Display for Turn {
 /// Heaps with two spaces between them, and many copies of one as a repeated list.
 fn spell<'a>(program: &Program, parts: impl Iterator<Item = (&'a Heap, &'a int::Int)>) -> String {
     let part = |(heap, copies): (&Heap, &int::Int)| match copies.to_usize() {
-        Some(few @ ..=4) => vec![program.spell(heap); few].join("  "),
-        _ => format!("[{}] * {copies}", program.spell(heap)),
+        Some(few @ ..=4) => vec![program.fields.spell(heap); few].join("  "),
+        _ => format!("[{}] * {copies}", program.fields.spell(heap)),
     };
     parts.map(part).collect::<Vec<_>>().join("  ")
 }
 
 fn in_message(program: &Program, heaps: &Bag) -> String {
     let part = |(heap, copies): &(Heap, int::Int)| match copies.to_u64() {
-        Some(1) => program.show(heap),
-        _ => format!("{} of {}", copies.brief(), program.show(heap)),
+        Some(1) => program.fields.show(heap),
+        _ => format!("{} of {}", copies.brief(), program.fields.show(heap)),
     };
     match heaps.0.iter().take(12).map(part).collect::<Vec<_>>() {
         parts if parts.is_empty() => "nothing".to_owned(),
@@ -93,7 +93,7 @@ fn as_written(position: &Position, meter: &Meter) -> Fallible<Bag> {
 
 /// The ways to read some heaps. Rules differ on whether a heap of 0 is left, and players do not care.
 fn readings(written: &Bag, program: &Program) -> Vec<Bag> {
-    if program.is_list || program.numbers.len() > 1 {
+    if !program.fields.is_one_number() {
         return vec![written.clone()];
     }
     let with_zeros = |zeros: i64| {
@@ -163,13 +163,15 @@ impl Turn {
         };
         let mut seen = foldhash::HashSet::default();
         let is_like = |heap: &Heap| {
-            numbers.is_none_or(|it| if program.is_list { heap == it } else { heap.starts_with(it) })
+            numbers.is_none_or(|it| {
+                if program.fields.has_lists() { heap == it } else { heap.starts_with(it) }
+            })
         };
         let mut like = self.holdings.iter().collect::<Vec<_>>();
         like.retain(|held| is_like(&held.heap) && seen.insert(&held.heap));
         match numbers.filter(|_| like.is_empty()) {
             Some(heap) => {
-                fault(format!("there is no heap {} in this position", program.show(heap)))
+                fault(format!("there is no heap {} in this position", program.fields.show(heap)))
             }
             None => Ok(like),
         }
@@ -186,7 +188,8 @@ impl Turn {
         for (heap, _) in &to.0 {
             solver.admit(heap.clone(), meter)?;
         }
-        let from = if let [only] = heaps { program.show(&only.heap) } else { "a heap".to_owned() };
+        let from =
+            if let [only] = heaps { program.fields.show(&only.heap) } else { "a heap".to_owned() };
         let change = format!("{from} into {}", in_message(&program, to));
         for held in heaps.iter().filter(|_| program.is_partisan()) {
             if !solver.options_like((&held.heap, self.mover.other()), to, meter)?.is_empty() {

@@ -122,7 +122,7 @@ pub(super) fn describe(
     program: &Program,
     player: Player,
 ) -> String {
-    let names: Vec<&str> = program.numbers.iter().map(|number| number.name.as_str()).collect();
+    let names: Vec<&str> = program.fields.names();
     let mover = if program.is_partisan() {
         format!("{}, moving first,", program.players[player as usize])
     } else {

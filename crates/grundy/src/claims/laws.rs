@@ -64,7 +64,9 @@ impl Investigation<'_> {
         };
         let subject = &mut self.subjects[place];
         let solver = subject.session.solver(&subject.params, meter)?;
-        let Some(heaps) = written_items(&arguments[0]).filter(|_| !solver.program.is_list) else {
+        let Some(heaps) =
+            written_items(&arguments[0]).filter(|_| !solver.program.fields.has_lists())
+        else {
             return no_law();
         };
         let measure = if *question == Question::Grundy || heaps.len() != 1 {

@@ -99,7 +99,7 @@ impl<'a> Investigation<'a> {
                 if params[index].is_some() || param.default.is_some() {
                     continue;
                 }
-                if param.is_list {
+                if param.depth != grundy_rules::typed::Depth::Number {
                     return fault(format!(
                         "the parameter `{0}` is a list, so it needs a value, as in `-p {0}=1,3,4`",
                         param.name

@@ -238,7 +238,7 @@ impl Examiner<'_> {
         for size in (0..100)
             .map(|step| low + step)
             .chain(sizes.iter().cloned())
-            .filter(|_| solver.has_values() && solver.program.given_numbers() == 1)
+            .filter(|_| solver.has_values() && solver.program.fields.given() == 1)
             .collect::<Vec<_>>()
         {
             let mut heap = [size.clone()][..].into();

@@ -38,12 +38,12 @@ impl<'t, 'a> Functions<'t, 'a> {
     ) -> Self {
         translator.questions.is_in_rules = true;
         let mut parameters = vec![];
-        for (number, bound) in form.program.numbers.iter().zip(&plan.bounds) {
+        for (number, bound) in form.program.fields.iter().zip(&plan.bounds) {
             let kind = Kind::Int(Interval::new(Some(Int::ZERO), bound.clone()));
             let name = translator.name(&number.name);
             parameters.push((
                 name,
-                if form.program.is_list {
+                if form.program.fields.has_lists() {
                     Kind::List(Box::new(kind), Interval::at_least(0))
                 } else {
                     kind
@@ -115,7 +115,7 @@ impl<'t, 'a> Functions<'t, 'a> {
                 vec![Clause::For(slot, number.clone())],
                 Box::new(at_most(Expr::int(0), Expr::var(slot))),
             );
-            let test = if self.form.program.is_list {
+            let test = if self.form.program.fields.has_lists() {
                 Expr::list(ListOp::Fold(Fold::All), [all.into()])
             } else {
                 at_most(Expr::int(0), number.clone())
@@ -556,7 +556,7 @@ impl<'t, 'a> Functions<'t, 'a> {
                 let names: Vec<&str> =
                     self.parameters.iter().map(|(name, _)| name.as_str()).collect();
                 let (listed, rest) = (names.join(", "), names[1..].join(", "));
-                let key = match (self.form.program.is_list, language) {
+                let key = match (self.form.program.fields.has_lists(), language) {
                     (true, Cpp) => format!("chained({}, vector<Int>{{{rest}}})", names[0]),
                     (true, Python) => format!("(tuple({}), {rest})", names[0]),
                     (true, Rust) => format!("chained(&{}, &[{rest}])", names[0]),

@@ -63,8 +63,8 @@ fn heap_kind(program: &Program, bounds: &[Option<Int>]) -> Kind {
         Some(Int::ZERO),
         bounds.iter().cloned().collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()),
     ));
-    match program.numbers.len() {
-        _ if program.is_list => Kind::List(Box::new(number), Interval::at_least(0)),
+    match program.fields.len() {
+        _ if program.fields.has_lists() => Kind::List(Box::new(number), Interval::at_least(0)),
         1 => number,
         count => Kind::List(Box::new(number), Interval::point(count)),
     }

@@ -82,8 +82,8 @@ impl Translator<'_> {
     /// All the numbers of a heap, of which the last may be left to their defaults.
     pub(super) fn numbers_of(&mut self, heap: &Expr) -> Fallible<Vec<Expr>> {
         let mut numbers = match (self.kind_of(heap)?, written_items(heap)) {
-            (Kind::List(..), Some(items)) if !self.program.is_list => items,
-            (Kind::List(_, length), None) if !self.program.is_list => {
+            (Kind::List(..), Some(items)) if !self.program.fields.has_lists() => items,
+            (Kind::List(_, length), None) if !self.program.fields.has_lists() => {
                 let Some(length) = length.as_point() else {
                     return unsupported("heaps with different numbers of numbers");
                 };
@@ -95,7 +95,7 @@ impl Translator<'_> {
         };
         for default in self
             .program
-            .numbers
+            .fields
             .iter()
             .skip(numbers.len())
             .filter_map(|number| number.default.clone())

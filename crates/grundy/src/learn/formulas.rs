@@ -23,7 +23,7 @@ pub(super) fn learn(
     meter: &Meter,
 ) -> Fallible<Option<Formula>> {
     let (program, labels) = (&task.form.program, sample.labels(player));
-    let names: Vec<&str> = program.numbers.iter().map(|number| number.name.as_str()).collect();
+    let names: Vec<&str> = program.fields.names();
     let extents = |all: [usize; 6]| {
         sample.cells_below(all[names.len() - 1]).filter(|&cell| labels[cell] != MISSING)
     };

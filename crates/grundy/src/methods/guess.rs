@@ -35,8 +35,7 @@ struct Guess {
 
 fn new(task: &Task, is_allowed: bool) -> Fallible<Box<dyn Method>> {
     // A table of any other game could not be learned from either.
-    if task.form.arity() > 1
-        || task.form.program.is_list
+    if !task.form.program.fields.is_one_number()
         || !task.form.has_values()
         || task.measure == grundy_rules::task::Measure::Outcome
     {

@@ -62,7 +62,7 @@ pub(crate) struct Misere {
 
 impl Misere {
     pub(crate) fn new(form: &Arc<Form>, meter: &Meter) -> Misere {
-        let is_plain = form.arity() == 1 && !form.program.is_list && !form.has_require();
+        let is_plain = form.program.fields.is_one_number() && !form.has_require();
         let heaps = form.all_heaps(meter);
         let always = is_plain && form.rules.iter().all(|rule| takes_fixed_amounts(rule, &heaps));
         Misere {

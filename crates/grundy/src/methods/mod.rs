@@ -168,10 +168,10 @@ pub(crate) fn cycle(
     to_itself: bool,
     span: Option<Span>,
 ) -> Box<Stop> {
-    let heap = program.show(heap);
+    let heap = program.fields.show(heap);
     let fault = if to_itself {
         Fault::new(format!("the heap {heap} moves to itself, so the game need not end"))
-            .help(format!("a guard may be missing, such as `if {} > 0`", program.numbers[0].name))
+            .help(format!("a guard may be missing, such as `if {} > 0`", program.fields[0].name))
     } else {
         Fault::new(format!("play can return to the heap {heap}, so the game need not end"))
             .help("only the methods `retrograde` and `reference` solve games with cycles")

@@ -48,7 +48,7 @@ pub(crate) struct PeriodSearch {
 
 pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let form = &task.form;
-    if form.program.is_list || task.shape.splits {
+    if form.program.fields.has_lists() || task.shape.splits {
         return decline(
             "a move can leave several heaps, so no window of earlier values decides the next",
         );

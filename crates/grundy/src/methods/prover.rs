@@ -134,7 +134,7 @@ impl Prover {
                 Some(Induction::new(&self.task, Numeration::BINARY, meter)?),
             ));
         }
-        let names: Vec<&str> = program.numbers.iter().map(|number| number.name.as_str()).collect();
+        let names: Vec<&str> = program.fields.names();
         for texts in ranks(&names) {
             let Ok(rank) = texts
                 .iter()

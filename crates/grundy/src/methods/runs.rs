@@ -91,7 +91,7 @@ fn as_move(rule: &Rule) -> Option<Move> {
 impl Runs {
     pub(crate) fn new(task: &Task, meter: &Meter) -> Fallible<Runs> {
         let form = &task.form;
-        if form.arity() > 1 || form.program.is_list {
+        if !form.program.fields.is_one_number() {
             return decline("a heap has more than one number");
         }
         if task.shape.splits && task.measure == Measure::Outcome {
@@ -231,7 +231,7 @@ impl Runs {
         let Some(labels) = self.certify(&first, meter)? else {
             return decline(format!(
                 "a move does not lead to a smaller heap, {}",
-                self.task.form.program.at_heap(&[first])
+                self.task.form.program.fields.at_heap(&[first])
             ));
         };
         let (room, guess) = (limit - &first, self.last_width);

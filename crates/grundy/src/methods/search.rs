@@ -33,14 +33,14 @@ const ROOM: [usize; 2] = [1 << 20, 1 << 11];
 struct Memo {
     packed: HashMap<u64, u32>,
     others: HashMap<Heap, u32>,
-    is_list: bool,
+    has_lists: bool,
 }
 
 impl Memo {
     #[inline]
     fn pack(&self, heap: &[Int]) -> Option<u64> {
         match heap {
-            _ if self.is_list => None,
+            _ if self.has_lists => None,
             [only] => only.to_u64(),
             _ => {
                 let bits = 64 / heap.len();
@@ -134,7 +134,8 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
         walker: Walker::new(form),
         listers: form.players().iter().map(lister).collect::<Option<_>>().unwrap_or_default(),
         listing: Listing::default(),
-        memos: [(); 2].map(|()| Memo { is_list: form.program.is_list, ..Memo::default() }),
+        memos: [(); 2]
+            .map(|()| Memo { has_lists: form.program.fields.has_lists(), ..Memo::default() }),
         stack: vec![],
         pending: vec![],
         findings: Findings::default(),
@@ -228,7 +229,7 @@ impl Search {
             if *measure == Measure::Grundy && is_hopeless(rule, heap, &mut self.walker, meter)? {
                 return decline(format!(
                     "there are too many moves to list {}",
-                    form.program.at_heap(heap)
+                    form.program.fields.at_heap(heap)
                 ));
             }
             let mut seen = 0;
@@ -278,7 +279,7 @@ impl Search {
         }
         meter.tick(40 * unsolved.len() as u64)?;
         match heap.len() {
-            1 if !self.task.form.program.is_list => {
+            1 if !self.task.form.program.fields.has_lists() => {
                 unsolved.sort_unstable_by(|a, b| b[0].cmp(&a[0]))
             }
             _ => unsolved.sort_by_cached_key(|heap| {

@@ -28,7 +28,7 @@ struct Tabulate {
 
 pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let form = &task.form;
-    if form.rules.iter().any(|rule| rule.parts().is_none()) || form.program.is_list {
+    if form.rules.iter().any(|rule| rule.parts().is_none()) || form.program.fields.has_lists() {
         return decline("a move leaves a list whose length is not fixed");
     }
     if task.shape.splits && task.measure == Measure::Outcome {

@@ -131,7 +131,7 @@ impl<T: Theory> Valuation<T> {
             walker: Walker::new(form),
             values: HashMap::default(),
             rows: None,
-            may_repeat: !form.program.is_list,
+            may_repeat: !form.program.fields.has_lists(),
         }
     }
 
@@ -242,7 +242,7 @@ impl<T: Theory> Valuation<T> {
                 if options.len() + needed.len() - before > MAX_OPTIONS {
                     return decline(format!(
                         "there are too many moves to list {}",
-                        form.program.at_heap(heap)
+                        form.program.fields.at_heap(heap)
                     ));
                 }
                 let mut total = 0;

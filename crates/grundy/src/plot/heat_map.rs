@@ -69,7 +69,7 @@ pub(super) fn draw(
     heading: &mut Heading,
     meter: &Meter,
 ) -> Fallible<Canvas> {
-    let (length, numbers) = (region.size(1), solver.program.given_numbers());
+    let (length, numbers) = (region.size(1), solver.program.fields.given());
     if length > LONGEST_SIDE {
         let fault =
             Fault::new("out of reach: a heat map goes through every heap, and these are too many");
@@ -98,7 +98,7 @@ pub(super) fn draw(
     };
 
     let names: Vec<&str> =
-        solver.program.numbers[..numbers].iter().map(|it| it.name.as_str()).collect();
+        solver.program.fields[..numbers].iter().map(|it| it.name.as_str()).collect();
     let across = panels.len().min((heading.width / 220.0) as usize).max(1);
     let (room, span) =
         ((heading.width - 2.0 * MARGIN) / across as f64, Int::from(per * side as u64));

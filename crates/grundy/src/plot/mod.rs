@@ -58,7 +58,7 @@ impl SpreadEntries<'_> {
     }
 
     fn name(&self) -> &str {
-        &self.solver.program.numbers[0].name
+        &self.solver.program.fields[0].name
     }
 
     /// Visits the entry of each heap that exists, with its place: one for each `per` heaps.
@@ -148,7 +148,7 @@ pub(crate) fn table(
     if region.low > region.high {
         return fault(format!("the first heap, {}, is above the last", region.low.brief()));
     }
-    if solver.program.given_numbers() > 1 {
+    if solver.program.fields.given() > 1 {
         return heat_map::draw(solver, &region, heading, meter);
     }
     let mut spread = SpreadEntries { solver, region, is_sample: false, meter };

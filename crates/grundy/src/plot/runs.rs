@@ -56,7 +56,7 @@ pub(super) fn draw(
         let size = Int::from(10).pow(power as u32);
         (across(&size), number(&size))
     });
-    let name = &solver.program.numbers[0].name;
+    let name = &solver.program.fields[0].name;
     let level =
         Axis { title: format!("heap {name}, on a logarithmic scale"), ticks: ticks.collect() };
     canvas.guides(area, &upright);

@@ -67,8 +67,8 @@ pub(crate) fn draw(
     canvas.axes(area, &level, &upright);
 
     let part = |(heap, copies): &(grundy_rules::typed::Heap, Int)| match *copies == 1 {
-        true => program.show(heap),
-        false => format!("{} of {}", copies.brief(), program.show(heap)),
+        true => program.fields.show(heap),
+        false => format!("{} of {}", copies.brief(), program.fields.show(heap)),
     };
     let heaps =
         shortened(&position.0.iter().take(40).map(part).collect::<Vec<_>>().join(" + "), 90);

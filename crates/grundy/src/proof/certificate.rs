@@ -107,7 +107,7 @@ impl Proof {
         player: Player,
         meter: &Meter,
     ) -> Fallible<Finding> {
-        let at = |heap: &[Int]| task.form.program.at_heap(heap);
+        let at = |heap: &[Int]| task.form.program.fields.at_heap(heap);
         let found = match self {
             Proof::Runs { ends } => {
                 let mut runs = Runs::new(task, meter)?;

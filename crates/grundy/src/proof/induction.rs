@@ -83,7 +83,7 @@ impl Rank {
 impl Induction {
     pub(crate) fn accepts(task: &Task) -> Fallible<()> {
         let form = &task.form;
-        if form.program.is_list || form.rules.iter().any(|rule| rule.parts().is_none()) {
+        if form.program.fields.has_lists() || form.rules.iter().any(|rule| rule.parts().is_none()) {
             return decline("a move leaves a list whose length is not fixed");
         }
         if task.shape.splits && (task.measure == Measure::Outcome || !form.has_values()) {

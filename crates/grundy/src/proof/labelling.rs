@@ -30,10 +30,10 @@ pub(crate) struct Formula {
 impl Formula {
     pub(crate) fn parse(text: &str, program: &Program, meter: &Meter) -> Fallible<Formula> {
         let mut checker = Checker::default();
-        program.numbers.iter().for_each(|number| _ = checker.variable(&number.name));
+        program.fields.iter().for_each(|number| _ = checker.variable(&number.name));
         let (expr, slots) = with_stack(MAX_NESTING, || {
             let expr = checker.number(&parse_argument(&Source::argument(text))?)?;
-            inline::expression(&expr, &checker.library, program.numbers.len(), vec![], meter)
+            inline::expression(&expr, &checker.library, program.fields.len(), vec![], meter)
         })?;
         Ok(Formula { text: text.to_owned(), expr, slots })
     }

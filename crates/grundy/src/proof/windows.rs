@@ -70,7 +70,7 @@ impl Windows {
         meter: &Meter,
     ) -> Fallible<Windows> {
         let form: &Arc<Form> = &task.form;
-        if form.program.is_list || task.shape.splits {
+        if form.program.fields.has_lists() || task.shape.splits {
             return decline(
                 "a move can leave several heaps, so no window of earlier values decides the next",
             );

@@ -59,7 +59,7 @@ impl Region {
 impl Solver {
     /// Works towards knowing all of a region at once; false if that is not to be had.
     pub(super) fn survey(&mut self, region: &Region, meter: &Meter) -> Fallible<bool> {
-        let numbers = self.program.given_numbers();
+        let numbers = self.program.fields.given();
         let mut corner: Heap = smallvec::smallvec![region.high.clone(); numbers];
         self.complete(&mut corner, meter)?;
         corner.iter_mut().for_each(|number| *number = number.clone().max(Int::ZERO));
@@ -124,7 +124,7 @@ impl Solver {
             return Ok(());
         }
         let is_surveyed = self.survey(region, meter)?;
-        let (numbers, player) = (self.program.given_numbers(), self.side(region.player));
+        let (numbers, player) = (self.program.fields.given(), self.side(region.player));
         let mut corner: Heap = smallvec::smallvec![region.high.clone(); numbers];
         self.complete(&mut corner, meter)?;
         if let Some(planner) = self.planner.as_ref().filter(|planner| {

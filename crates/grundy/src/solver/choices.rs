@@ -129,7 +129,7 @@ impl Solver {
         }
         let mut standing_in = List::from(Vec::<Value>::new());
         for (heap, copies) in classes.into_values() {
-            let one = List::from(vec![self.program.value_of(&heap)]);
+            let one = List::from(vec![self.program.fields.value_of(&heap)]);
             standing_in = standing_in.concat(&one.repeat(copies, meter)?, meter)?;
         }
         self.count_losing(length, &standing_in, modulus, meter)

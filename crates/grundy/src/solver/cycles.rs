@@ -82,7 +82,9 @@ impl Solver {
 
     pub(super) fn no_value(&mut self, parts: &Parts, meter: &Meter) -> Box<Stop> {
         let subject = match parts {
-            [(heap, copies)] if *copies == 1 => format!("the heap {}", self.program.show(heap)),
+            [(heap, copies)] if *copies == 1 => {
+                format!("the heap {}", self.program.fields.show(heap))
+            }
             _ => "this position".to_owned(),
         };
         let fault = Fault::new(format!("{subject} has no Grundy value, because play need not end"))
@@ -160,9 +162,10 @@ impl Solver {
     /// Looks for a heap that moves to itself: the one that has been seen to, or a small one.
     pub(super) fn forgotten_guard(&mut self, meter: &Meter) -> Option<Box<Stop>> {
         let seen = self.conventions.retrograde.as_mut().and_then(Retrograde::self_move);
-        let numbers = self.program.given_numbers();
-        let small =
-            (0..4).filter(|_| !self.program.is_list).map(|size| smallvec![size.into(); numbers]);
+        let numbers = self.program.fields.given();
+        let small = (0..4)
+            .filter(|_| !self.program.fields.has_lists())
+            .map(|size| smallvec![size.into(); numbers]);
         let heaps: Vec<Heap> = seen.into_iter().chain(small).collect();
         let look = || {
             for mut heap in heaps {

@@ -66,7 +66,7 @@ impl Solver {
     /// The heap whose given numbers are all `size`, and whether it stands for a line of heaps on
     /// which only the first number changes.
     pub(crate) fn lane(&mut self, size: &Int, meter: &Meter) -> Fallible<(Heap, bool)> {
-        let mut heap: Heap = smallvec::smallvec![size.clone(); self.program.given_numbers()];
+        let mut heap: Heap = smallvec::smallvec![size.clone(); self.program.fields.given()];
         self.complete(&mut heap, meter)?;
         let defaults = self.planner.iter().flat_map(|planner| &planner.form.defaults).skip(1);
         let is_line = defaults

@@ -188,10 +188,10 @@ impl Solver {
 
     /// Fills in a heap's defaults, and refuses it unless it exists.
     pub(crate) fn admit(&mut self, mut heap: Heap, meter: &Meter) -> Fallible<Heap> {
-        if heap.len() > self.program.numbers.len() && !self.program.is_list {
+        if heap.len() > self.program.fields.len() && !self.program.fields.has_lists() {
             return fault(format!(
                 "{} has too many numbers for a heap of this game",
-                self.program.show(&heap)
+                self.program.fields.show(&heap)
             ));
         }
         if heap.iter().any(Int::is_negative) || !self.complete(&mut heap, meter)? {
@@ -244,7 +244,7 @@ impl Solver {
         match self.entry(measure, heap, player, meter)? {
             label if label == DRAWN => Err(Fault::new(format!(
                 "the heap {} is a draw, so it neither wins nor loses",
-                self.program.show(heap)
+                self.program.fields.show(heap)
             ))
             .unreachable()),
             label => Ok(label),
@@ -314,10 +314,7 @@ impl Solver {
 
     /// The value of a long list of plain heaps, without sorting it, if one law covers them all.
     fn value_by_law(&mut self, heaps: &List, meter: &Meter) -> Fallible<Option<Int>> {
-        let is_plain = self.has_values()
-            && !self.has_cycles
-            && self.program.numbers.len() == 1
-            && !self.program.is_list;
+        let is_plain = self.has_values() && !self.has_cycles && self.program.fields.is_one_number();
         let Some(words) = heaps.as_words().filter(|words| is_plain && words.len() > 16) else {
             return Ok(None);
         };

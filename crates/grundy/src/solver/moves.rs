@@ -200,13 +200,13 @@ impl Solver {
     }
 
     fn written_out(&self, option: &Bag, meter: &Meter) -> Fallible<Value> {
-        let one = |heap: &Heap| List::from(vec![self.program.value_of(heap)]);
+        let one = |heap: &Heap| List::from(vec![self.program.fields.value_of(heap)]);
         if option.0.iter().all(|(_, copies)| *copies == 1) {
             return Ok(Value::List(
                 option
                     .0
                     .iter()
-                    .map(|(heap, _)| self.program.value_of(heap))
+                    .map(|(heap, _)| self.program.fields.value_of(heap))
                     .collect::<Vec<_>>()
                     .into(),
             ));

@@ -118,7 +118,7 @@ impl Solver {
         meter: &Meter,
     ) -> Fallible<Vec<Bag>> {
         let given = wanted.0.iter().map(|(heap, _)| heap.len()).min();
-        let given = given.filter(|&given| !self.program.is_list && given < heap.len());
+        let given = given.filter(|&given| !self.program.fields.has_lists() && given < heap.len());
         let cut = |bag: &Bag| match given {
             Some(given) => Bag::new(
                 bag.0.iter().map(|(heap, copies)| (heap[..given].into(), copies.clone())).collect(),

@@ -54,7 +54,7 @@ impl Solver {
         meter: &Meter,
     ) -> Option<i64> {
         let (planner, player) = (self.planner.as_ref()?, self.side(region.player));
-        let last = heap.last().filter(|_| heap.len() == self.program.numbers.len())?;
+        let last = heap.last().filter(|_| heap.len() == self.program.fields.len())?;
         let start = last.to_i64().filter(|start| *start < i64::MAX / 2)?;
         let most = (&region.high - last + 1).saturating_u64().min(LINE) as usize;
         labels.clear();
@@ -83,7 +83,7 @@ impl Solver {
         meter: &Meter,
         visit: &mut Visitor,
     ) -> Fallible<()> {
-        let numbers = self.program.given_numbers();
+        let numbers = self.program.fields.given();
         let total = region.size(numbers).saturating_u64();
         let mut given: Heap = smallvec::smallvec![region.low.clone(); numbers];
         let (mut turn, mut done, mut line) = (Some(20 * MILLISECOND), 0u64, vec![]);

@@ -206,10 +206,7 @@ impl Oracle for Answering<'_> {
             .solvers
             .get_mut(self.session.current)
             .filter(|_| self.revision == Some(frame.revision()))?;
-        if heap.len() != solver.program.numbers.len()
-            || solver.program.is_list
-            || heap.iter().any(Int::is_negative)
-        {
+        if solver.program.fields.arity() != Some(heap.len()) || heap.iter().any(Int::is_negative) {
             return None;
         }
         match question {

@@ -207,7 +207,7 @@ fn enclosures_and_slopes_hold_at_every_point() {
         let mut frame = Frame::new(&form.library, vec![]);
         let mut at = |a: i64, b: i64| {
             let mut machine = Machine::new(&form.library, &mut frame, &meter);
-            program.load(&[a.into(), b.into()], &mut machine);
+            program.fields.load(&[a.into(), b.into()], &mut machine);
             machine.int(expr).unwrap()
         };
         let holds = |range: &Interval, value: Int| !range.meet(&Interval::point(value)).is_empty();

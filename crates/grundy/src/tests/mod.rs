@@ -96,7 +96,7 @@ impl Subject {
     pub(crate) fn heaps(&mut self, most: usize) -> Vec<Heap> {
         let found = self.ask(1000, |solver, meter| {
             let mut heaps = vec![];
-            let extents = vec![most + 1; solver.program.given_numbers()];
+            let extents = vec![most + 1; solver.program.fields.given()];
             for numbers in grundy_theory::combinations::tuples(extents) {
                 let mut heap: Heap = numbers.into_iter().map(Int::from).collect();
                 if solver.complete(&mut heap, meter)? {

@@ -13,14 +13,14 @@ use grundy_rules::lower::algebra::{apply, at_most, minus, sides};
 use grundy_rules::lower::{Form, Leaves, Rule, Stage, Walker};
 use grundy_rules::shape::{Shape, amount, stretch};
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Expr, Node, Number, Op, Player, Program, Value};
+use grundy_rules::typed::{Expr, Node, Op, Player, Program, Value};
 use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
 
 impl Demand<'_> {
     pub(super) fn proved_law(&mut self) -> Fallible<Choice> {
-        if !self.form.open.is_empty() || self.form.program.is_list {
+        if !self.form.open.is_empty() || self.form.program.fields.has_lists() {
             return Ok(None);
         }
         let (meter, mut labellings, mut words) = (self.meter, vec![], vec![]);
@@ -215,7 +215,7 @@ impl Demand<'_> {
             form.require =
                 apply(Op::And, [at_most(Expr::int(low.clone()), Expr::var(slot)), form.require]);
             form.defaults.push(None);
-            program.numbers.push(Number { name: format!("parameter_{slot}"), default: None });
+            program.fields.push_number(format!("parameter_{slot}"));
             for rule in &mut form.rules {
                 let Leaves::Parts(parts) = &mut rule.result else { return Ok(None) };
                 parts.iter_mut().for_each(|part| part.numbers.push(Expr::var(slot)));
@@ -228,7 +228,7 @@ impl Demand<'_> {
             rule.exprs().any(is_list)
                 || rule.stages.iter().any(|stage| matches!(stage, Stage::Each(_)))
         });
-        if program.numbers.len() == arity || has_lists || is_list(&form.require) {
+        if program.fields.len() == arity || has_lists || is_list(&form.require) {
             return Ok(None);
         }
         form.program = Arc::new(program);
@@ -251,7 +251,7 @@ impl Demand<'_> {
         if !self.form.open.is_empty()
             || !self.is_line
             || self.form.partisan
-            || self.form.program.is_list
+            || self.form.program.fields.has_lists()
             || high > 200_000_000
         {
             return Ok(None);

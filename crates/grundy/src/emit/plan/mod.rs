@@ -83,9 +83,9 @@ impl Demand<'_> {
                 "a move splits a heap, and an emitted program cannot play out sums without Grundy values",
             );
         }
-        let mut is_ordered = !form.program.is_list
+        let mut is_ordered = !form.program.fields.has_lists()
             && lexicographic_order(&form, meter) == Some(axes_from(0, form.arity()));
-        if form.program.is_list || !closed_box(&form, &mut bounds, meter) {
+        if form.program.fields.has_lists() || !closed_box(&form, &mut bounds, meter) {
             is_ordered = self.only_shrinks()?;
             // Where no move raises the sum of the numbers, that sum bounds each.
             let heaps = form.existing(meter);
@@ -152,7 +152,7 @@ impl Demand<'_> {
             high <= 1_000_000
                 && self.form.arity() == 1
                 && self.form.open.is_empty()
-                && !self.form.program.is_list
+                && !self.form.program.fields.has_lists()
         }) else {
             return Ok(false);
         };

@@ -97,8 +97,7 @@ pub(crate) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Method>> {
     let (form, heaps) = (&task.form, task.form.all_heaps(meter));
     if !form.has_values()
         || form.has_require()
-        || form.arity() > 1
-        || form.program.is_list
+        || !form.program.fields.is_one_number()
         || form.rules.is_empty()
     {
         return decline(

@@ -170,7 +170,7 @@ impl Method for Sawtooth {
         let remainder = self.period().map_or(String::new(), |period| format!(" % {period}"));
         let quotient = if tooth > 1 { format!(" // {tooth}") } else { String::new() };
         let formula = Formula::parse(
-            &format!("{}{remainder}{quotient}", program.numbers[0].name),
+            &format!("{}{remainder}{quotient}", program.fields[0].name),
             program,
             &Meter::new(&Budget::default()),
         )

@@ -161,17 +161,21 @@ impl HeapGraph {
         let lister = |&player: &Player| {
             let rules: Vec<&Rule> = form.rules_of(player).collect();
             Recipe::options(form, shape, &rules, meter)
-                .filter(|_| !form.program.is_list)
+                .filter(|_| !form.program.fields.has_lists())
                 .map(|recipe| Lister::new(form, recipe, 0, i64::MAX >> 1))
         };
-        let closed = if form.program.is_list { None } else { closed_extents(form, largest, meter) };
+        let closed = if form.program.fields.has_lists() {
+            None
+        } else {
+            closed_extents(form, largest, meter)
+        };
         let is_closed = closed.is_some();
         let extents = closed.unwrap_or_else(|| {
             let extent = |number: &Int| number * 2 + (1 << (16 / largest.len()).max(1)) + 1;
             largest.iter().map(|number| extent(number).saturating_u64()).collect()
         });
         let cells = cells_of(&extents);
-        let fits = !form.program.is_list
+        let fits = !form.program.fields.has_lists()
             && cells <= MAX_CELLS as u64
             && meter.reserve(2 * NODE_BYTES * cells * form.players().len() as u64).is_ok();
         HeapGraph {
