@@ -19,20 +19,44 @@ def escape(text: object) -> str:
     return html.escape(str(text))
 
 
-def _card(headline: str, badge: str | None, rows: dict[str, object]) -> str:
-    colour = _BADGES.get(badge or "", "#806000")
-    style = f"background:{colour};color:#fff;border-radius:1em;padding:.1em .7em;font-size:.85em"
-    mark = f' <span style="{style}">{escape(badge)}</span>' if badge else ""
-    lines = "".join(
-        f'<br><span style="opacity:.7">{name}:</span> {escape(_spelled(value))}'
-        for name, value in rows.items()
-        if value is not None and value != ""
-    )
-    return f"<div><strong>{escape(headline)}</strong>{mark}{lines}</div>"
+def _as_json(value: object) -> object:
+    """A field as the command's JSON has it, with its numbers as strings."""
+    if isinstance(value, _Record):
+        return _as_json(vars(value))
+    if isinstance(value, dict):
+        return {name: _as_json(it) for name, it in value.items()}
+    if isinstance(value, tuple):
+        return [_as_json(it) for it in value]
+    if value is None or isinstance(value, bool):
+        return value
+    return _native.digits(value) if isinstance(value, int) else str(value)
 
 
-def _spelled(value: object) -> object:
-    return _native.digits(value) if type(value) is int else value
+class _Wording:
+    """A result in the words that the command and the page use too."""
+
+    def __init__(
+        self, kind: Literal["solution", "pattern", "claim_report"], result: object
+    ) -> None:
+        import json
+
+        words = json.loads(_native.in_words(kind, json.dumps(_as_json(result))))
+        self.sentence: str = words["headline"] + words["continuation"]
+        self.facts: list[dict[str, str]] = words["facts"]
+        self.remarks: list[str] = words["remarks"]
+        self.assurance: str | None = words["assurance"]
+
+    def card(self, badge: str | None) -> str:
+        colour = _BADGES.get(badge or "", "#806000")
+        style = (
+            f"background:{colour};color:#fff;border-radius:1em;padding:.1em .7em;font-size:.85em"
+        )
+        mark = f' <span style="{style}">{escape(badge)}</span>' if badge else ""
+        lines = [f"<strong>{escape(self.sentence)}</strong>{mark}"]
+        for fact in self.facts:
+            lines.append(f'<span style="opacity:.7">{fact["label"]}:</span> {escape(fact["text"])}')
+        lines += [escape(it) for it in [*self.remarks, self.assurance] if it]
+        return f"<div>{'<br>'.join(lines)}</div>"
 
 
 def _repr(value: object) -> str:
@@ -42,11 +66,6 @@ def _repr(value: object) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(f'{name!r}: {_repr(it)}' for name, it in value.items())}}}"
     return _native.digits(value) if type(value) is int else repr(value)
-
-
-def _listed(items: list[object], goes_on: bool) -> str:
-    rest = ", …" if items and (goes_on or len(items) > 24) else ""
-    return ", ".join(str(_spelled(item)) for item in items[:24]) + rest
 
 
 class _Record:
@@ -114,26 +133,12 @@ class Solution(_Record):
     temperature: Fraction | None = None
     genus: str | None = None
 
-    def _headline(self) -> str:
-        turn = "first" if self.outcome == "win" else "second"
-        return "A draw." if self.outcome == "draw" else f"{self.winner} wins, moving {turn}."
-
     def __str__(self) -> str:
-        move = self.move or self.drawing_move
-        return f"{self._headline()}{f' Move: {move}.' if move else ''} ({self.evidence})"
+        move, sentence = self.move or self.drawing_move, _Wording("solution", self).sentence
+        return f"{sentence}{f' Move: {move}.' if move else ''} ({self.evidence})"
 
     def _repr_html_(self) -> str:
-        rows: dict[str, object] = {
-            "Winning move": self.move,
-            "Drawing move": self.drawing_move,
-            "Grundy value": self.grundy,
-            "Loopy value": self.loopy_value,
-            "Genus": self.genus,
-            "Value": self.value,
-            "Mean": self.mean,
-            "Temperature": self.temperature,
-        }
-        return _card(self._headline(), self.evidence, rows)
+        return _Wording("solution", self).card(self.evidence)
 
 
 class Pattern(_Record):
@@ -175,16 +180,10 @@ class Pattern(_Record):
         return f"{self.description} ({self.evidence})" if self.evidence else self.description
 
     def _repr_html_(self) -> str:
-        cycle: list[object] = list(self.cycle or ()) if self.of == "values" else []
-        runs: list[object] = [f"{entry} from {_spelled(first)}" for first, entry in self.runs or ()]
-        rows: dict[str, object] = {
-            "Formula": None if (self.formula or "") in self.description else self.formula,
-            "One period": _listed(cycle, (self.period or 0) > len(cycle)),
-            "Runs": _listed(runs, False),
-            "Losing heaps": None if runs else _listed(list(self.losing), len(self.losing) >= 12),
-            "Tested up to": self.evidence and self.checked_to,
-        }
-        return _card(self.description, self.evidence, rows)
+        runs = tuple({"from": first, "value": entry} for first, entry in self.runs or ())
+        losing = tuple(it if isinstance(it, tuple) else (it,) for it in self.losing)
+        fields = vars(self) | {"runs": runs, "losing": losing, "certificate": None}
+        return _Wording("pattern", fields).card(self.evidence)
 
 
 class ClaimReport(_Record):
@@ -211,32 +210,13 @@ class ClaimReport(_Record):
     def __bool__(self) -> bool:
         return self.verdict != "refuted"
 
-    def _headline(self) -> str:
-        if self.counterexample is not None:
-            values = (f"{name} = {_spelled(it)}" for name, it in self.counterexample.items())
-            word = "Refuted" if self.evidence == "proved" else "Refuted by a conjecture"
-            return f"{word}{' at ' if self.counterexample else ''}{', '.join(values)}."
-        if self.verdict == "proved":
-            return "Proved for all values."
-        if self.checked_to is None or self.checked_to < 0:
-            return "Holds where it was tried. It is not proved."
-        return f"Holds wherever no number is above {self.checked_to}. It is not proved."
-
-    def _reasons(self) -> str:
-        least = {True: "This is the least counterexample.", False: "There may be a smaller one."}
-        last = [least[bool(self.minimal)]] if self.counterexample else []
-        return " ".join([*self.answers, *last])
-
     def __str__(self) -> str:
-        return f"{self._headline()} {self._reasons()}".strip()
+        wording = _Wording("claim_report", self)
+        return " ".join([wording.sentence, *wording.remarks])
 
     def _repr_html_(self) -> str:
         is_doubtful = self.verdict == "refuted" and self.evidence != "proved"
-        return _card(
-            self._headline(),
-            self.evidence if is_doubtful else self.verdict,
-            {"Why": self._reasons()},
-        )
+        return _Wording("claim_report", self).card(self.evidence if is_doubtful else self.verdict)
 
 
 class SweepSummary(_Record):

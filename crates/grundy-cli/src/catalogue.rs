@@ -2,46 +2,28 @@
 
 use std::io::Write;
 
-use grundy::{Game, Rules, Setup};
-use serde_json::json;
+use grundy::Rules;
+use grundy_service::json;
 
-use crate::failure::{Done, Failure};
-use crate::output::{strong, write_json};
+use crate::failure::Done;
+use crate::output::{Output, write_json};
 
-pub fn list(as_json: bool, out: &mut dyn Write) -> Done {
-    let games = Rules::catalogue()
-        .map(|name| Ok((name, Rules::from_spec(name)?)))
-        .collect::<Result<Vec<_>, Failure>>()?;
+pub fn list(as_json: bool, out: &mut Output) -> Done {
     if as_json {
-        let games: Vec<_> = games.iter().map(|(name, rules)| json!({ "name": name, "title": rules.title(), "description": rules.description() })).collect();
-        return write_json(out, &json!({ "games": games }));
+        return write_json(out, &json::catalogue()?);
     }
-    let (width, strong) = (games.iter().map(|(name, _)| name.len()).max().unwrap_or(0), strong());
-    games.iter().try_for_each(|(name, rules)| {
-        Ok(writeln!(
-            out,
-            "{strong}{name:width$}{strong:#}  {}",
-            rules.description().unwrap_or_default()
-        )?)
-    })
+    let width = Rules::catalogue().map(str::len).max().unwrap_or(0) + 2;
+    for name in Rules::catalogue() {
+        let rules = Rules::from_spec(name)?;
+        out.headline(format_args!("{name:width$}"), rules.description().unwrap_or_default())?;
+    }
+    Ok(())
 }
 
-pub fn show(rules: &Rules, as_json: bool, out: &mut dyn Write) -> Done {
-    if !as_json {
-        return Ok(writeln!(out, "{}", rules.text().trim_end())?);
+pub fn show(rules: &Rules, as_json: bool, out: &mut Output) -> Done {
+    if as_json {
+        write_json(out, &json::rules(rules)?)
+    } else {
+        Ok(writeln!(out, "{}", rules.text().trim_end())?)
     }
-    let parameter = |name| json!({ "name": name, "default": rules.default_of(name) });
-    let fields = json!({
-        "title": rules.title(),
-        "description": rules.description(),
-        "rules": rules.text(),
-        "players": rules.players(),
-        "parameters": rules.parameters().map(parameter).collect::<Vec<_>>(),
-        "heap": rules.heap_names().collect::<Vec<_>>(),
-        "is_list": rules.is_list(),
-        "is_misere": rules.is_misere(),
-        "is_partisan": rules.is_partisan(),
-        "has_values": Game::new(rules, Setup::default())?.has_values(),
-    });
-    write_json(out, &fields)
 }

@@ -5,14 +5,15 @@ use std::io::{IsTerminal, Write};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use anstyle::AnsiColor;
 use clap::{ArgGroup, Args};
-use grundy::{Budget, Claim, ClaimReport, Game, ProgramReport, Reason, Rules, Setup, Verdict};
+use grundy::{Budget, Claim, ProgramReport, Reason, Verdict};
+use grundy_service::wording;
 use indicatif::{HumanCount, ProgressBar};
+use serde_json::json;
 
-use crate::arguments::{GameName, Options, assignment, seconds};
-use crate::failure::{Done, Failure, labelled};
-use crate::output::{plain, strong, write_json};
+use crate::failure::{Done, Failure, warn};
+use crate::options::{GameName, Options, assignment, seconds};
+use crate::output::{Output, write_json};
 use crate::runner::Runner;
 use crate::setup::DEFAULT_LIMIT;
 
@@ -72,26 +73,8 @@ fn counting(budget: Budget, what: &'static str) -> (Budget, ProgressBar) {
     (budget, bar)
 }
 
-/// A claim about a game and some others. Parameters that only the others have are taken out of `params`.
-pub fn claim(
-    text: &str,
-    condition: Option<&str>,
-    (rules, others): (&Rules, &[(String, Rules)]),
-    params: &mut Vec<(String, String)>,
-) -> Result<Claim, Failure> {
-    let has = |rules: &Rules, name: &str| rules.parameters().any(|known| known == name);
-    let mut claim = condition.into_iter().fold(Claim::new(text), Claim::only_where);
-    for (name, other) in others {
-        let own = params.iter().filter(|(param, _)| has(other, param));
-        let setup = own.fold(Setup::default(), |setup, (name, value)| setup.param(name, value));
-        claim = claim.with(name, Game::new(other, setup)?);
-    }
-    params.retain(|(param, _)| has(rules, param) || others.iter().all(|(_, it)| !has(it, param)));
-    Ok(claim)
-}
-
 impl Check {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let verdict = match &self.claim {
             Some(claim) => self.check_claim(claim, options, out)?,
             None => self.check_program(options, out)?,
@@ -106,7 +89,7 @@ impl Check {
         &self,
         text: &str,
         options: &Options,
-        out: &mut dyn Write,
+        out: &mut Output,
     ) -> Result<Verdict, Failure> {
         let (budget, bar) = counting(options.budget(), "assignments hold");
         let others = self
@@ -114,20 +97,27 @@ impl Check {
             .iter()
             .map(|(name, game)| Ok((name.clone(), GameName { game: game.into() }.load()?)))
             .collect::<Result<Vec<_>, Failure>>()?;
-        let (rules, mut options, mut verdict) =
-            (self.game.load()?, options.clone(), Verdict::Holds);
-        let claim = claim(text, self.condition.as_deref(), (&rules, &others), &mut options.params)?;
-        options.with_rules(&rules, None, budget, |game| {
+        let (rules, mut settings) = (self.game.load()?, options.settings(None));
+        let claim = self.condition.as_deref().into_iter().fold(Claim::new(text), Claim::only_where);
+        let claim = settings.add_games(claim, &rules, &others, &budget)?;
+        let mut verdict = Verdict::Holds;
+        options.ask(settings.game(&rules, budget)?, |game| {
             let report = game.check(claim);
             bar.finish_and_clear();
             let report = report?;
             verdict = report.verdict;
-            if options.json { write_json(out, &report) } else { write_claim(out, &report) }
+            if options.json {
+                return write_json(out, &report);
+            }
+            let wording = wording::claim_report(&json!(report));
+            out.headline(&wording.headline, &wording.continuation)?;
+            wording.warning.inspect(|warning| warn(warning));
+            Ok(out.details(&wording, 0)?)
         })?;
         Ok(verdict)
     }
 
-    fn check_program(&self, options: &Options, out: &mut dyn Write) -> Result<Verdict, Failure> {
+    fn check_program(&self, options: &Options, out: &mut Output) -> Result<Verdict, Failure> {
         // Runs that are under way may outlast the limit, and the runner must be left to clean up after them.
         let (budget, bar) =
             counting(options.limits().time(options.time_limit.or(Some(DEFAULT_LIMIT))), "runs");
@@ -143,14 +133,10 @@ impl Check {
                 let report = report?;
                 verdict = report.verdict;
                 if report.skipped > 0 {
-                    labelled(
-                        "warning",
-                        AnsiColor::Yellow,
-                        format_args!(
-                            "{} large inputs were left out, because their answers are out of reach",
-                            report.skipped
-                        ),
-                    );
+                    warn(format_args!(
+                        "{} large inputs were left out, because their answers are out of reach",
+                        report.skipped
+                    ));
                 }
                 if options.json {
                     write_json(out, &report)
@@ -160,71 +146,19 @@ impl Check {
             },
         )?;
         if let untidy @ 1.. = runner.untidy.load(Ordering::Relaxed) {
-            labelled(
-                "warning",
-                AnsiColor::Yellow,
-                format_args!(
-                    "the program left processes behind in {untidy} runs; they have been ended"
-                ),
-            );
+            warn(format_args!(
+                "the program left processes behind in {untidy} runs; they have been ended"
+            ));
         }
         Ok(verdict)
     }
 }
 
-fn write_claim(out: &mut dyn Write, report: &ClaimReport) -> Done {
-    let strong = strong();
-    let covered = report
-        .checked_to
-        .as_ref()
-        .filter(|to| **to >= 0)
-        .map(|to| format!("wherever no number is above {to}"));
-    match (&report.counterexample, report.verdict) {
-        (Some(values), _) => {
-            let values: Vec<String> =
-                values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-            writeln!(
-                out,
-                "{strong}Refuted{}{}.{strong:#}",
-                if values.is_empty() { "" } else { " at " },
-                values.join(", ")
-            )?;
-            report.answers.iter().try_for_each(|answer| writeln!(out, "{answer}"))?;
-            match (report.minimal, covered) {
-                (Some(true), _) if !values.is_empty() => {
-                    writeln!(out, "This is the least counterexample.")?
-                }
-                (_, Some(covered)) => {
-                    writeln!(out, "There may be a smaller one, but the claim holds {covered}.")?
-                }
-                _ => {}
-            }
-        }
-        (_, Verdict::Proved) => writeln!(out, "{strong}Proved{strong:#} for all values.")?,
-        _ if report.checked_to.is_none() => {
-            writeln!(out, "{strong}Holds{strong:#} if the conjectured pattern does.")?
-        }
-        _ => writeln!(
-            out,
-            "{strong}Holds{strong:#} {}. It is not proved beyond that.",
-            covered.as_deref().unwrap_or("where it was tried")
-        )?,
-    }
-    if report.evaluated == 0 && report.counterexample.is_none() {
-        labelled(
-            "warning",
-            AnsiColor::Yellow,
-            "every assignment that was tried was skipped, so the claim may say nothing",
-        );
-    }
-    Ok(())
-}
-
-/// Writes someone's text under a label, with no control codes.
-fn write_block(out: &mut dyn Write, label: &str, text: &str) -> Done {
+/// Writes someone's text under a label.
+fn write_block(out: &mut Output, label: &str, text: &str) -> Done {
     let text = if text.trim().is_empty() { "(nothing)" } else { text };
     for (place, line) in text.lines().enumerate().take(SHOWN_LINES) {
-        let shown = plain(&line.chars().take(SHOWN_WIDTH).collect::<String>());
+        let shown = line.chars().take(SHOWN_WIDTH).collect::<String>();
         let rest = if line.chars().count() > SHOWN_WIDTH { " …" } else { "" };
         writeln!(out, "{:10}{shown}{rest}", if place == 0 { label } else { "" })?;
     }
@@ -236,21 +170,17 @@ fn write_block(out: &mut dyn Write, label: &str, text: &str) -> Done {
     Ok(())
 }
 
-fn write_program(out: &mut dyn Write, report: &ProgramReport, limit: Duration) -> Done {
-    let strong = strong();
+fn write_program(out: &mut Output, report: &ProgramReport, limit: Duration) -> Done {
     let Some(found) = &report.refutation else {
-        return Ok(writeln!(
-            out,
-            "{strong}Holds{strong:#} on all {} inputs that were tried. That is no proof.",
-            report.runs
-        )?);
+        let rest = format!(" on all {} inputs that were tried. That is no proof.", report.runs);
+        return Ok(out.headline("Holds", rest)?);
     };
     let headline = match found.reason {
         Reason::Crash => "the program crashes".to_owned(),
         Reason::Timeout => format!("the program takes more than {} s", limit.as_secs_f64()),
         _ => "wrong answer".to_owned(),
     };
-    writeln!(out, "{strong}Refuted: {headline}.{strong:#}")?;
+    out.headline(format_args!("Refuted: {headline}."), "")?;
     write_block(out, "Input:", &found.input)?;
     write_block(out, "Expected:", &found.expected)?;
     if found.reason == Reason::Wrong {

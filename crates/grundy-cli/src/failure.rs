@@ -1,10 +1,14 @@
 //! How a run can fail, and what the user then sees.
 
 use std::error::Error as _;
+use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use grundy::ErrorKind;
+
+use crate::escape::escape_controls;
 
 const REFUTED: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
@@ -40,14 +44,53 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Writes a line to standard error, which may be closed like any other stream.
-pub fn say(line: impl std::fmt::Display) {
+impl From<grundy_service::Error> for Failure {
+    fn from(error: grundy_service::Error) -> Failure {
+        match error {
+            grundy_service::Error::Solver(error) => Failure::Solver(error),
+            grundy_service::Error::BadRequest(message) => Failure::Usage(message),
+            grundy_service::Error::Output(error) => Failure::Output(error),
+        }
+    }
+}
+
+/// Standard error may be closed like any other stream, and there is then nobody to tell.
+fn write_styled(line: impl Display) {
     let _ = writeln!(anstream::stderr(), "{line}");
 }
 
-pub fn labelled(label: &str, colour: AnsiColor, message: impl std::fmt::Display) {
+/// Writes a line to standard error.
+pub fn say(line: impl Display) {
+    write_styled(escape_controls(&line.to_string()));
+}
+
+pub fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
-    say(format_args!("{style}{label}{style:#}: {message}"));
+    write_styled(format_args!(
+        "{style}{label}{style:#}: {}",
+        escape_controls(&message.to_string())
+    ));
+}
+
+pub fn warn(message: impl Display) {
+    labelled("warning", AnsiColor::Yellow, message);
+}
+
+/// Draws an error in colour, unless control codes of the user's could hide among the colours.
+pub fn show_error(error: &grundy::Error) {
+    let plain = error.to_string();
+    if escape_controls(&plain) == plain { write_styled(error.to_ansi()) } else { say(plain) }
+}
+
+/// Prints the help or a mistake in the arguments, and gives the exit status.
+pub fn report_usage(error: &clap::Error, arguments: &[OsString]) -> u8 {
+    let has_controls = |argument: &OsString| argument.to_string_lossy().contains(char::is_control);
+    if error.use_stderr() && arguments.iter().any(has_controls) {
+        say(error.to_string().trim_end());
+    } else {
+        let _ = error.print();
+    }
+    if error.use_stderr() { BAD_INPUT } else { 0 }
 }
 
 impl Failure {
@@ -67,7 +110,7 @@ impl Failure {
         }
         match &self {
             Failure::Refuted => return REFUTED,
-            Failure::Solver(error) | Failure::InGame(_, error) => say(error.to_ansi()),
+            Failure::Solver(error) | Failure::InGame(_, error) => show_error(error),
             Failure::Usage(message) | Failure::Unfinished(message) => {
                 labelled("error", AnsiColor::BrightRed, message)
             }

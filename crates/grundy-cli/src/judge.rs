@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use grundy::Game;
-use serde_json::json;
+use grundy_service::json;
 
-use crate::arguments::{GameName, Options};
 use crate::failure::{Done, Failure, say};
-use crate::output::write_json;
+use crate::options::{GameName, Options};
+use crate::output::{Output, write_json};
 
 /// Run the rules' judge section on a contest's input
 #[derive(Args)]
@@ -36,7 +36,7 @@ pub struct Eval {
 }
 
 impl Judge {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let file = self.file.as_deref().filter(|&file| file != Path::new("-"));
         let name = file.map_or("input".to_owned(), |file| file.display().to_string());
         let unreadable = |error| Failure::Usage(format!("cannot read {name}: {error}"));
@@ -57,7 +57,7 @@ impl Judge {
 }
 
 impl Eval {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         options.with_game(&self.game, None, options.budget(), |_, game| {
             write_lines(game, options, out, |game, out| game.eval(&self.text, out))
         })
@@ -67,19 +67,14 @@ impl Eval {
 fn write_lines(
     game: &mut Game,
     options: &Options,
-    out: &mut dyn Write,
+    out: &mut Output,
     print: impl FnOnce(&mut Game, &mut dyn Write) -> Result<(), grundy::Error>,
 ) -> Done {
     if !options.json {
+        out.keep_exact();
         return Ok(print(game, out)?);
     }
     let mut printed = vec![];
     print(game, &mut printed)?;
-    write_printed(game, &printed, out)
-}
-
-/// What a judge section has printed, as `--json` gives it.
-pub fn write_printed(game: &Game, printed: &[u8], out: &mut dyn Write) -> Done {
-    let output = String::from_utf8_lossy(printed);
-    write_json(out, &json!({ "output": output, "evidence": game.evidence() }))
+    write_json(out, &json::printed(game, &printed))
 }

@@ -4,20 +4,17 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anstyle::AnsiColor;
 use clap::Args;
-use grundy::{Evidence, Int, Law, Quantity};
+use grundy::{Int, Law, Quantity, Run};
+use grundy_service::quantity;
+use grundy_service::wording::{self, LONGEST_LIST};
 use serde_json::json;
 
-use crate::arguments::{GameName, Mover, Options};
 use crate::checkpoint::Checkpoint;
-use crate::failure::{Done, Failure, labelled};
-use crate::output::{plain, save, strong, write_json};
+use crate::failure::{Done, Failure, warn};
+use crate::options::{GameName, Mover, Options};
+use crate::output::{Output, save, write_json};
 use crate::progress::Progress;
-use crate::setup::quantity;
-
-/// More runs than this are left to `--json`.
-const SHOWN_RUNS: usize = 40;
 
 /// Find the law behind the table, and prove it
 #[derive(Args)]
@@ -54,7 +51,7 @@ pub struct Verify {
 }
 
 impl Pattern {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let limit = self.to.as_deref().map(str::parse).transpose()?;
         let (budget, progress) = Progress::of_search(self.checkpoint.watch(options.budget()));
         options.with_game(&self.game, Some(&self.mover), budget, |_, game| {
@@ -71,11 +68,7 @@ impl Pattern {
             match (&self.certificate, self.certificate.as_ref().and_then(|_| pattern.certificate()))
             {
                 (Some(path), Some(certificate)) => save(path, (certificate + "\n").as_bytes())?,
-                (Some(_), None) => labelled(
-                    "warning",
-                    AnsiColor::Yellow,
-                    "there is no proof to save, so no certificate was written",
-                ),
+                (Some(_), None) => warn("there is no proof to save, so no certificate was written"),
                 (None, _) => {}
             }
             Ok(())
@@ -84,93 +77,54 @@ impl Pattern {
 }
 
 impl Verify {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let name = self.certificate.display().to_string();
         let mut file = File::open(&self.certificate)
             .map_err(|error| Failure::Usage(format!("cannot read {name}: {error}")))?;
         let checked = grundy::verify(&name, &mut file, options.budget())?;
-        let (verdict, strong) =
-            (if checked.pattern.is_some() { "accepted" } else { "rejected" }, strong());
+        let verdict = if checked.pattern.is_some() { "accepted" } else { "rejected" };
         match (&checked.pattern, &checked.reason) {
             _ if options.json => write_json(
                 out,
                 &json!({ "verdict": verdict, "pattern": checked.pattern, "reason": checked.reason }),
             )?,
-            (Some(pattern), _) => {
-                writeln!(out, "{strong}Accepted.{strong:#} {}", pattern.description)?
+            (Some(pattern), _) => out.headline("Accepted.", format!(" {}", pattern.description))?,
+            (_, reason) => {
+                out.headline("Rejected:", format!(" {}.", reason.as_deref().unwrap_or_default()))?
             }
-            (_, reason) => writeln!(
-                out,
-                "{strong}Rejected:{strong:#} {}.",
-                plain(reason.as_deref().unwrap_or_default())
-            )?,
         }
         if checked.pattern.is_some() { Ok(()) } else { Err(Failure::Refuted) }
     }
 }
 
-fn write_pattern(out: &mut dyn Write, pattern: &grundy::Pattern) -> Done {
-    let (strong, is_values) = (strong(), pattern.quantity == Quantity::Values);
-    let entry = |entry: &Option<Int>| match entry {
-        None => "-".to_owned(),
-        Some(value) if is_values => value.to_string(),
-        Some(wins) => if *wins == 0 { "loses" } else { "wins" }.to_owned(),
-    };
-    let doubt = if pattern.evidence == Some(Evidence::Conjectured) { "Conjecture: " } else { "" };
-    writeln!(out, "{strong}{doubt}{}{strong:#}", pattern.description)?;
+fn write_pattern(out: &mut Output, pattern: &grundy::Pattern) -> Done {
+    let mut wording = wording::pattern(&json!(pattern));
+    let is_values = pattern.quantity == Quantity::Values;
+    out.headline(&wording.headline, &wording.continuation)?;
     match &pattern.law {
-        Law::Periodic { period, preperiod, saltus, cycle, .. } => {
-            let rise = if *saltus == 0 { String::new() } else { format!(", rising by {saltus}") };
-            writeln!(out, "Period:    {period}{rise}, from heap {preperiod} on")?;
-            if is_values {
-                let shown: Vec<String> = cycle.iter().take(40).map(entry).collect();
-                writeln!(
-                    out,
-                    "Values:    {}{}",
-                    shown.join(" "),
-                    if *period > shown.len() as i64 { " …" } else { "" }
-                )?;
-            }
-        }
         Law::Runs { runs, .. } => {
-            let width = runs
-                .iter()
-                .take(SHOWN_RUNS)
-                .map(|run| run.from.to_string().len())
-                .fold(4, usize::max);
-            writeln!(out, "  {:>width$}  {}", "from", if is_values { "value" } else { "outcome" })?;
-            for run in runs.iter().take(SHOWN_RUNS) {
-                writeln!(out, "  {:>width$}  {}", run.from.to_string(), entry(&run.value))?;
-            }
-            if runs.len() > SHOWN_RUNS {
-                writeln!(out, "  and {} more, which --json lists", runs.len() - SHOWN_RUNS)?;
-            }
-        }
-        Law::Formula { formula, .. }
-            if !pattern.description.contains(formula)
-                && !["true", "false"].contains(&&**formula) =>
-        {
-            writeln!(out, "Formula:   {formula}")?;
+            wording.facts.retain(|fact| fact.label != wording::RUNS);
+            write_runs(out, runs, is_values)?;
         }
         Law::None { .. } if is_values => {
             writeln!(out, "Who wins may still follow one: try --outcomes.")?
         }
         _ => {}
     }
-    if !pattern.losing.is_empty() && !matches!(pattern.law, Law::Runs { .. }) {
-        let heap = |heap: &Vec<Int>| heap.iter().map(Int::to_string).collect::<Vec<_>>().join(",");
-        writeln!(
-            out,
-            "Losing:    {} …",
-            pattern.losing.iter().map(heap).collect::<Vec<_>>().join("  ")
-        )?;
+    Ok(out.details(&wording, "Evidence:  ".len())?)
+}
+
+/// In a terminal, runs are easier to read as a table than as a list.
+fn write_runs(out: &mut Output, runs: &[Run], is_values: bool) -> Done {
+    let shown = &runs[..runs.len().min(LONGEST_LIST)];
+    let width = shown.iter().map(|run| run.from.to_string().len()).fold(4, usize::max);
+    writeln!(out, "  {:>width$}  {}", "from", if is_values { "value" } else { "outcome" })?;
+    for run in shown {
+        let (from, value) = (run.from.to_string(), run.value.as_ref().map(Int::to_string));
+        writeln!(out, "  {from:>width$}  {}", wording::entry(value.as_deref(), is_values))?;
     }
-    match (pattern.evidence, pattern.method, &pattern.checked_to) {
-        (Some(evidence), _, Some(to)) => {
-            writeln!(out, "Evidence:  {evidence}; it fits the heaps up to {to}, and is not proved")?
-        }
-        (Some(evidence), Some(method), _) => writeln!(out, "Evidence:  {evidence} ({method})")?,
-        _ => {}
+    if runs.len() > shown.len() {
+        writeln!(out, "  and {} more, which --json lists", runs.len() - shown.len())?;
     }
     Ok(())
 }

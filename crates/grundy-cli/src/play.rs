@@ -4,14 +4,15 @@ use std::io::Write;
 
 use anstyle::AnsiColor;
 use clap::Args;
-use grundy::{Advice, ErrorKind, Game, Move, Outcome, Rules, Turn};
+use grundy::{ErrorKind, Game, Move, Outcome, Rules, Turn};
+use grundy_service::typed::{read_move, write_move};
+use grundy_service::wording::hint;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use crate::arguments::{GameName, Mover, Options};
-use crate::failure::{Done, Failure, labelled, say};
-use crate::output::{plain, strong};
-use crate::typed::{read_move, write_move};
+use crate::failure::{Done, Failure, labelled, show_error};
+use crate::options::{GameName, Mover, Options};
+use crate::output::Output;
 
 /// Moves get letters, so that a number always means a heap. The missing letters are commands.
 const LETTERS: &str = "abcdefgijklmnoprtvwxyz";
@@ -46,10 +47,11 @@ pub struct Play {
     mover: Mover,
 }
 
-struct Table<'a> {
+/// A game between the user and the solver.
+struct Match<'a> {
     rules: &'a Rules,
     game: &'a mut Game,
-    out: &'a mut dyn Write,
+    out: &'a mut Output,
     turn: Turn,
     earlier: Vec<Turn>,
     /// The name of the user's side.
@@ -64,7 +66,7 @@ enum Next {
 }
 
 impl Play {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         if options.json {
             return Err(Failure::Usage("`play` is a conversation, and has no --json".to_owned()));
         }
@@ -73,45 +75,24 @@ impl Play {
         options.with_game(&self.game, Some(&self.mover), budget, |rules, game| {
             let position = game.position(&self.heaps)?;
             let turn = game.start(&position)?;
-            let mut table =
-                Table { rules, game, out, user: turn.player.clone(), turn, earlier: vec![] };
+            let mut played =
+                Match { rules, game, out, user: turn.player.clone(), turn, earlier: vec![] };
             if self.second {
-                table.swap();
+                played.swap();
             }
-            table.introduce(options.misere || rules.is_misere())?;
-            table.converse()
+            played.introduce(options.misere || rules.is_misere())?;
+            played.converse()
         })
     }
 }
 
-fn count(moves: &grundy::Int) -> String {
-    format!("{moves} move{}", if *moves == 1 { "" } else { "s" })
-}
-
-/// Advice in a sentence or two, for the player who asked for it.
-pub fn hint(advice: &Advice) -> String {
-    let best = advice.best_move.as_ref().map(ToString::to_string);
-    match (advice.outcome, best, &advice.ends_within) {
-        (_, None, _) => "The game is over.".to_owned(),
-        (Outcome::Win, Some(best), _) => format!("You can win: {best}."),
-        (Outcome::Loss, Some(best), Some(length)) => {
-            format!("You lose against best play. To make the game last {}, {best}.", count(length))
-        }
-        (Outcome::Loss, Some(best), None) => {
-            format!("You lose against best play. To play on, {best}.")
-        }
-        (_, Some(best), _) => format!("Neither side can force a win. To hold the draw, {best}."),
-    }
-}
-
-impl Table<'_> {
+impl Match<'_> {
     fn introduce(&mut self, misere: bool) -> Done {
-        let strong = strong();
         if let Some(title) = self.rules.title() {
-            writeln!(self.out, "{strong}{}{strong:#}", plain(title))?;
+            self.out.headline(title, "")?;
         }
         if let Some(description) = self.rules.description() {
-            writeln!(self.out, "{}", plain(description))?;
+            writeln!(self.out, "{description}")?;
         }
         let play = if misere { " A player with no move wins." } else { "" };
         Ok(writeln!(
@@ -148,13 +129,12 @@ impl Table<'_> {
 
     /// Lets the solver move if it is its turn, and shows the position. False once the game is over.
     fn show(&mut self) -> Result<bool, Failure> {
-        let strong = strong();
         if self.turn.player != self.user {
             self.out.flush()?;
             let can_undo = self.earlier.last().is_some_and(|turn| turn.player == self.user);
             match self.game.advise(&self.turn) {
                 Err(error) if error.kind() == ErrorKind::OutOfReach && can_undo => {
-                    say(error.to_ansi());
+                    show_error(&error);
                     writeln!(self.out, "grundy found no reply, so your move is taken back.")?;
                     self.undo()?;
                 }
@@ -163,16 +143,17 @@ impl Table<'_> {
         }
         let heaps =
             if self.turn.heaps.is_empty() { "no heaps".into() } else { self.turn.to_string() };
-        writeln!(self.out, "\nPosition:  {strong}{heaps}{strong:#}")?;
+        write!(self.out, "\nPosition:  ")?;
+        self.out.headline(heaps, "")?;
         let drawn = self.is_repeated()?.then_some("A draw: this position has come up three times.");
         let won = |winner: &String| if *winner == self.user { "You win!" } else { "grundy wins." };
         if let Some(ending) = self.turn.winner.as_ref().map(won).or(drawn) {
-            writeln!(self.out, "{strong}{ending}{strong:#}")?;
+            self.out.headline(ending, "")?;
             return Ok(false);
         }
         if self.is_listed() {
             for (letter, listed) in LETTERS.chars().zip(&self.turn.moves) {
-                writeln!(self.out, "  {strong}{letter}{strong:#}  {listed}")?;
+                self.out.headline(format_args!("  {letter}"), format_args!("  {listed}"))?;
             }
         } else if let Some(example) = self.turn.moves.first() {
             let example = write_move(example);
@@ -201,11 +182,7 @@ impl Table<'_> {
             "quit" | "q" | "exit" => return Ok(Next::Quit),
             "undo" | "u" => return self.undo(),
             "help" | "?" => writeln!(self.out, "{HELP}")?,
-            "rules" => self
-                .rules
-                .text()
-                .lines()
-                .try_for_each(|line| writeln!(self.out, "{}", plain(line)))?,
+            "rules" => writeln!(self.out, "{}", self.rules.text().trim_end())?,
             "hint" | "h" => writeln!(self.out, "{}", hint(&self.game.advise(&self.turn)?))?,
             "swap" | "s" => {
                 self.swap();
@@ -249,7 +226,7 @@ impl Table<'_> {
             editor.add_history_entry(&line).map_err(unreadable)?;
             next = match self.obey(&line) {
                 Err(Failure::Solver(error)) if error.kind() != ErrorKind::Output => {
-                    say(error.to_ansi());
+                    show_error(&error);
                     Next::Ask
                 }
                 Err(Failure::Usage(problem)) => {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use grundy::Chart;
+use grundy_service::{quantity, sizes};
 use serde_json::json;
 
-use crate::arguments::{GameName, Mover, Options};
 use crate::failure::{Done, Failure};
-use crate::output::{save, write_json};
+use crate::options::{GameName, Mover, Options};
+use crate::output::{Output, save, write_json};
 use crate::progress::Progress;
-use crate::setup::{quantity, sizes};
 
 /// Draw a table or a thermograph, as SVG or PNG
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let name = self.out.display();
         let ending = self.out.extension().map(|ending| ending.to_ascii_lowercase());
         let is_png = match ending.as_ref().and_then(|ending| ending.to_str()) {

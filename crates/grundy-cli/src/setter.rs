@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anstyle::AnsiColor;
 use clap::{Args, ValueEnum};
 use grundy::Language;
 use serde_json::json;
 
-use crate::arguments::{GameName, Options};
-use crate::failure::{Done, Failure, labelled};
-use crate::output::{save, write_json};
+use crate::failure::{Done, Failure, warn};
+use crate::options::{GameName, Options};
+use crate::output::{Output, save, write_json};
 
 /// Write tests for the judge section: 01.in, 01.ans and so on
 #[derive(Args)]
@@ -74,7 +73,7 @@ impl Tests {
         paths
     }
 
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let refuse_existing = || match self.existing().first() {
             Some(path) if !self.force => Err(Failure::Usage(format!(
                 "{} exists; choose another folder, or pass --force to replace its tests",
@@ -98,7 +97,7 @@ impl Tests {
             }
             stale.iter().try_for_each(std::fs::remove_file).map_err(unwritable)?;
             if set.skipped > 0 {
-                labelled("warning", AnsiColor::Yellow, format_args!("{} large inputs were left out, because their answers are out of reach", set.skipped));
+                warn(format_args!("{} large inputs were left out, because their answers are out of reach", set.skipped));
             }
             match options.json {
                 true => write_json(out, &json!({ "tests": set.tests.len().to_string(), "skipped": set.skipped, "evidence": game.evidence() })),
@@ -109,7 +108,7 @@ impl Tests {
 }
 
 impl Emit {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         options.with_game(&self.game, None, options.budget(), |_, game| {
             let program = game.emit(match self.lang {
                 Lang::Cpp => Language::Cpp,
@@ -119,6 +118,7 @@ impl Emit {
             if options.json {
                 write_json(out, &json!({ "program": program }))
             } else {
+                out.keep_exact();
                 Ok(out.write_all(program.as_bytes())?)
             }
         })

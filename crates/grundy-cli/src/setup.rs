@@ -1,14 +1,14 @@
 //! From the common options to a budget and a game.
 
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
 use anstyle::AnsiColor;
-use grundy::{Budget, Evidence, Game, Int, Quantity, Rules, Setup};
+use grundy::{Budget, Evidence, Game, Rules};
+use grundy_service::Settings;
 
-use crate::arguments::{GameName, Mover, Options};
-use crate::failure::{self, Done, Failure, labelled};
+use crate::failure::{self, Done, Failure, labelled, warn};
+use crate::options::{GameName, Mover, Options};
 
 pub const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
 
@@ -32,15 +32,17 @@ impl Options {
         self.threads.into_iter().fold(budget, |budget, threads| budget.threads(threads as usize))
     }
 
-    pub fn setup(&self, budget: Budget) -> Setup {
-        let mut setup = Setup::default().budget(budget);
-        setup = self.params.iter().fold(setup, |setup, (name, value)| setup.param(name, value));
-        setup = self.method.as_deref().into_iter().fold(setup, Setup::method);
-        setup = if self.misere { setup.misere() } else { setup };
-        if self.allow_guess { setup.allow_guess() } else { setup }
+    pub fn settings(&self, mover: Option<&Mover>) -> Settings {
+        Settings {
+            params: self.params.clone(),
+            misere: self.misere,
+            first: mover.and_then(|mover| mover.first.clone()),
+            method: self.method.clone(),
+            allow_guess: self.allow_guess,
+        }
     }
 
-    /// Sets a game up, asks about it, and then says what the answer rests on.
+    /// Sets a game up, and [asks](Options::ask) about it.
     pub fn with_game(
         &self,
         name: &GameName,
@@ -49,18 +51,11 @@ impl Options {
         ask: impl FnOnce(&Rules, &mut Game) -> Done,
     ) -> Done {
         let rules = name.load()?;
-        self.with_rules(&rules, mover, budget, |game| ask(&rules, game))
+        self.ask(self.settings(mover).game(&rules, budget)?, |game| ask(&rules, game))
     }
 
-    pub fn with_rules(
-        &self,
-        rules: &Rules,
-        mover: Option<&Mover>,
-        budget: Budget,
-        ask: impl FnOnce(&mut Game) -> Done,
-    ) -> Done {
-        let first = mover.and_then(|mover| mover.first.as_deref());
-        let mut game = Game::new(rules, first.into_iter().fold(self.setup(budget), Setup::first))?;
+    /// Asks about a game, and then says what the answer rests on.
+    pub fn ask(&self, mut game: Game, ask: impl FnOnce(&mut Game) -> Done) -> Done {
         let answered = ask(&mut game);
         if self.explain {
             for line in game.explanation() {
@@ -69,10 +64,10 @@ impl Options {
         }
         if game.evidence() != Evidence::Proved {
             let warning = "this answer rests on a conjectured pattern, which has not been proved";
-            labelled("warning", AnsiColor::Yellow, warning);
+            warn(warning);
         }
         if let (Some(warning), Ok(())) = (game.warning(), &answered) {
-            labelled("warning", AnsiColor::Yellow, warning);
+            warn(warning);
         }
         // The process is about to end, and freeing a large memo takes seconds.
         std::mem::forget(game);
@@ -109,17 +104,4 @@ fn start_watchdog(limit: Duration) {
     };
     // Without a spare thread, the solver's own checks still hold.
     let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(watch);
-}
-
-pub fn quantity(game: &Game, outcomes: bool) -> Quantity {
-    if outcomes || !game.has_values() { Quantity::Outcomes } else { Quantity::Values }
-}
-
-/// The heaps from `--from` to `--to`.
-pub fn sizes(from: &str, to: &str) -> Result<RangeInclusive<Int>, Failure> {
-    let (from, to) = (from.parse::<Int>()?, to.parse::<Int>()?);
-    if from > to && to >= 0 {
-        return Err(Failure::Usage(format!("--from {from} is above --to {to}")));
-    }
-    Ok(from..=to)
 }

@@ -1,13 +1,12 @@
 //! `grundy solve`.
 
-use std::io::Write;
-
 use clap::Args;
-use grundy::{Move, Outcome, Solution};
+use grundy_service::wording;
+use serde_json::json;
 
-use crate::arguments::{GameName, Mover, Options};
 use crate::failure::Done;
-use crate::output::{strong, write_json};
+use crate::options::{GameName, Mover, Options};
+use crate::output::{Output, write_json};
 
 /// A longer canonical form would bury the answer.
 const SHORT_FORM: usize = 200;
@@ -34,7 +33,7 @@ pub struct Solve {
 }
 
 impl Solve {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         options.with_game(&self.game, Some(&self.mover), options.budget(), |_, game| {
             let position = game.position(&self.heaps)?;
             let mut solution = game.solve(&position)?;
@@ -45,48 +44,16 @@ impl Solve {
                 solution.value = Some(game.canonical_form(&position)?);
             } else if !options.json {
                 solution.value.take_if(|value| value.len() > SHORT_FORM);
+                if solution.mean.is_some() && solution.value.is_none() {
+                    solution.value = Some("left out; --full-value prints it".to_owned());
+                }
             }
             if options.json {
-                write_json(out, &solution)
-            } else {
-                write_solution(out, &solution, self.heaps.len() > 1)
+                return write_json(out, &solution);
             }
+            let wording = wording::solution(&json!(solution), self.heaps.len() > 1);
+            out.headline(&wording.headline, &wording.continuation)?;
+            Ok(out.details(&wording, "Winning move: ".len())?)
         })
     }
-}
-
-fn write_solution(out: &mut dyn Write, solution: &Solution, has_several: bool) -> Done {
-    let strong = strong();
-    let winner = &solution.winner;
-    match solution.outcome {
-        Outcome::Win => writeln!(out, "{strong}{winner} wins{strong:#}, moving first.")?,
-        Outcome::Loss => writeln!(
-            out,
-            "{strong}{winner} wins{strong:#}, moving second, whatever the opponent does."
-        )?,
-        _ => writeln!(out, "{strong}Draw{strong:#}: neither player can force a win.")?,
-    }
-    let placed = |found: &Move| match has_several {
-        true => format!("{found} (heap {})", &found.index + 1),
-        false => found.to_string(),
-    };
-    let moves = |count: &grundy::Int| format!("{count} move{}", if *count == 1 { "" } else { "s" });
-    let too_long = solution.mean.as_ref().map(|_| "left out; --full-value prints it".to_owned());
-    let lines = [
-        ("Winning move:", solution.winning_move.as_ref().map(placed)),
-        ("Drawing move:", solution.drawing_move.as_ref().map(placed)),
-        ("Ends within:", solution.ends_within.as_ref().map(moves)),
-        ("Grundy value:", solution.grundy.as_ref().map(ToString::to_string)),
-        ("Loopy value:", solution.loopy_value.clone()),
-        ("Genus:", solution.genus.clone()),
-        ("Mean:", solution.mean.as_ref().map(ToString::to_string)),
-        ("Temperature:", solution.temperature.as_ref().map(ToString::to_string)),
-        ("Value:", solution.value.clone().or(too_long)),
-    ];
-    for (name, text) in lines {
-        if let Some(text) = text {
-            writeln!(out, "{name:13} {text}")?;
-        }
-    }
-    Ok(writeln!(out, "Evidence:     {} ({})", solution.evidence, solution.method)?)
 }

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use grundy::{Game, Int, Quantity, Summary};
+use grundy_service::json::TableWriter;
+use grundy_service::{quantity, sizes};
 
-use crate::arguments::{GameName, Mover, Options};
 use crate::checkpoint::Checkpoint;
-use crate::failure::Done;
-use crate::output::write_json;
+use crate::failure::{Done, warn};
+use crate::options::{GameName, Mover, Options};
+use crate::output::{Output, write_json};
 use crate::progress::Progress;
-use crate::setup::{quantity, sizes};
 
 const PER_LINE: usize = 10;
 
@@ -58,7 +59,7 @@ enum Format {
 }
 
 impl Table {
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let sizes = sizes(&self.from, &self.to)?;
         let (budget, progress) = Progress::of_table(options.budget_or(None), !self.summary);
         options.with_game(
@@ -95,26 +96,19 @@ impl Table {
     ) -> Box<dyn Layout> {
         let entry = if quantity == Quantity::Values { "grundy" } else { "wins" };
         match self.format {
-            _ if as_json => Box::new(Json { quantity, has_rows: false }),
+            _ if as_json => Box::new(TableWriter::new(quantity)),
             Format::Text => Box::new(Text::new(names, quantity, sizes)),
             Format::Csv => Box::new(Separated {
                 header: format!("{},{entry}\n", names.join(",")),
                 separator: b",",
             }),
-            Format::Bfile => Box::new(Separated { header: String::new(), separator: b" " }),
+            Format::Bfile => Box::new(BFile {
+                lines: Separated { header: String::new(), separator: b" " },
+                last_index: None,
+                has_warned: false,
+            }),
         }
     }
-}
-
-/// The table as `--json` gives it.
-#[cfg(feature = "serve")]
-pub fn write_json_rows(
-    game: &mut Game,
-    quantity: Quantity,
-    sizes: RangeInclusive<Int>,
-    out: &mut dyn Write,
-) -> Done {
-    write_rows(game, Box::new(Json { quantity, has_rows: false }), quantity, sizes, out)
 }
 
 fn write_rows(
@@ -212,28 +206,48 @@ impl Layout for Separated {
     }
 }
 
-struct Json {
-    quantity: Quantity,
-    has_rows: bool,
+/// The OEIS takes only consecutive indices, each with one term.
+struct BFile {
+    lines: Separated,
+    last_index: Option<Int>,
+    has_warned: bool,
 }
 
-impl Layout for Json {
-    fn start(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        write!(out, r#"{{"of":{},"rows":["#, serde_json::json!(self.quantity))
+impl Layout for BFile {
+    fn start(&mut self, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
     }
 
     fn row(&mut self, out: &mut dyn Write, heap: &[Int], entry: &Int) -> io::Result<()> {
-        out.write_all(if std::mem::replace(&mut self.has_rows, true) {
-            br#",{"heap":"#
-        } else {
-            br#"{"heap":"#
-        })?;
-        serde_json::to_writer(&mut *out, heap)?;
-        write!(out, r#","value":"{entry}"}}"#)
+        if !self.has_warned {
+            let problem = match (heap, &self.last_index) {
+                ([index], Some(last)) if *index != last + 1 => {
+                    Some(format!("its index jumps from {last} to {index}"))
+                }
+                ([_], _) => None,
+                _ => Some("an index must be one number, and these heaps have several".to_owned()),
+            };
+            if let Some(problem) = problem {
+                warn(format_args!("the OEIS will not take this b-file: {problem}"));
+                self.has_warned = true;
+            }
+            self.last_index = heap.first().cloned();
+        }
+        self.lines.row(out, heap, entry)
+    }
+}
+
+impl Layout for TableWriter {
+    fn start(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        TableWriter::start(self, out)
+    }
+
+    fn row(&mut self, out: &mut dyn Write, heap: &[Int], entry: &Int) -> io::Result<()> {
+        TableWriter::row(self, out, heap, entry)
     }
 
     fn finish(&mut self, out: &mut dyn Write, evidence: grundy::Evidence) -> io::Result<()> {
-        writeln!(out, r#"],"evidence":"{evidence}"}}"#)
+        TableWriter::finish(self, out, evidence)
     }
 
     fn can_end_early(&self) -> bool {

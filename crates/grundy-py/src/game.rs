@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use grundy::{Budget, Chart, Claim, Evidence, Int, Outcome, Position, Setup};
-use grundy_cli::shared::{load_rules, quantity};
+use grundy::{Budget, Chart, Claim, Evidence, Int, Outcome, Position};
+use grundy_cli::shared::load_rules;
+use grundy_service::{Settings, quantity};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
@@ -94,7 +95,7 @@ impl Plot {
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Settings {
+struct Keywords {
     params: Vec<(String, String)>,
     misere: bool,
     first: Option<String>,
@@ -110,7 +111,7 @@ type Seconds = f64;
 #[pyclass(frozen)]
 pub struct Game {
     rules: grundy::Rules,
-    setup: Setup,
+    settings: Settings,
     /// Every limit but the time.
     budget: Budget,
     watch: Arc<Watch>,
@@ -179,26 +180,23 @@ impl Game {
 
     /// The same game with nothing learned, and with no lock to hold.
     fn twin(&self) -> PyResult<grundy::Game> {
-        grundy::Game::new(&self.rules, self.setup.clone()).map_err(raised)
+        self.settings.game(&self.rules, self.budget.clone()).map_err(raised)
     }
 }
 
 #[pymethods]
 impl Game {
     #[new]
-    fn new(py: Python<'_>, rules: &Rules, settings: Settings) -> PyResult<Game> {
-        let budget = settings.memory_limit.into_iter().fold(Budget::default(), Budget::memory);
-        let (budget, watch) = watched(settings.threads.into_iter().fold(budget, Budget::threads));
-        let mut setup = Setup::default();
-        setup = settings.params.iter().fold(setup, |setup, (name, value)| setup.param(name, value));
-        setup = settings.first.as_deref().into_iter().fold(setup, Setup::first);
-        setup = settings.method.as_deref().into_iter().fold(setup, Setup::method);
-        setup = if settings.misere { setup.misere() } else { setup };
-        setup = if settings.allow_guess { setup.allow_guess() } else { setup };
-        let game = py.detach(|| grundy::Game::new(&rules.0, setup.clone().budget(budget.clone())));
+    fn new(py: Python<'_>, rules: &Rules, settings: Keywords) -> PyResult<Game> {
+        let Keywords { params, misere, first, method, allow_guess, memory_limit, threads } =
+            settings;
+        let settings = Settings { params, misere, first, method, allow_guess };
+        let budget = memory_limit.into_iter().fold(Budget::default(), Budget::memory);
+        let (budget, watch) = watched(threads.into_iter().fold(budget, Budget::threads));
+        let game = py.detach(|| settings.game(&rules.0, budget.clone()));
         let game = watch.finish().and_then(|()| game.map_err(raised))?;
         let (rules, has_values, user) = (rules.0.clone(), game.has_values(), Mutex::default());
-        Ok(Game { rules, setup, budget, watch, game: Mutex::new(game), user, has_values })
+        Ok(Game { rules, settings, budget, watch, game: Mutex::new(game), user, has_values })
     }
 
     fn solve<'py>(&self, position: &Bound<'py, PyTuple>, seconds: Seconds) -> Fields<'py> {

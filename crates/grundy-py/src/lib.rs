@@ -17,6 +17,8 @@ mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
+    use grundy_service::wording;
+    use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -41,6 +43,19 @@ mod _native {
     #[pyfunction]
     fn digits(number: crate::convert::Number) -> String {
         number.0.to_string()
+    }
+
+    /// The wording of a result of this kind. Both are JSON.
+    #[pyfunction]
+    fn in_words(kind: &str, result: &str) -> PyResult<String> {
+        let result = serde_json::from_str(result)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let wording = match kind {
+            "solution" => wording::solution(&result, false),
+            "pattern" => wording::pattern(&result),
+            _ => wording::claim_report(&result),
+        };
+        Ok(serde_json::json!(wording).to_string())
     }
 
     #[pyfunction]

@@ -8,15 +8,15 @@
  *   parameters: {name: string, default: string | null}[], is_list: boolean, is_partisan: boolean,
  *   is_misere: boolean, has_values: boolean}} Facts
  * @typedef {{words: string, index: string, typed: string}} Move
- * @typedef {{outcome: string, winner: string, evidence: string, method: string, move: Move | null,
- *   drawing_move: Move | null} & Record<Extra, string | null>} Solution
- * @typedef {"grundy" | "value" | "mean" | "temperature" | "genus" | "loopy_value" | "ends_within"} Extra
+ * @typedef {{headline: string, continuation: string, facts: {label: string, text: string}[],
+ *   remarks: string[], assurance: string | null, warning: string | null}} Wording
+ * @typedef {{evidence: string, wording: Wording}} Solution
  * @typedef {{kind: string, description: string, evidence: string | null, method: string | null,
  *   losing: string[][], checked_to?: string, formula?: string, period?: string, preperiod?: string,
- *   saltus?: string, cycle?: (string | null)[], runs?: {from: string, value: string | null}[]}} Pattern
+ *   saltus?: string, cycle?: (string | null)[], runs?: {from: string, value: string | null}[],
+ *   wording: Wording}} Pattern
  * @typedef {{of: string, rows: {heap: string[], value: string}[]}} Table
- * @typedef {{verdict: string, counterexample: Record<string, string> | null, minimal: boolean | null,
- *   answers: string[], checked_to: string | null, evaluated: string}} Report
+ * @typedef {{verdict: string, wording: Wording}} Report
  * @typedef {{position: string, heaps: {heap: string[], copies: string}[], player: string,
  *   winner: string | null, moves: Move[], has_more: boolean, played: Move | null}} Turn
  * @typedef {{list: {games: {name: string, title: string | null}[]}, show: Facts, solve: Solution,

@@ -1,33 +1,13 @@
 // A formula, proved or refuted.
 
 import { ask } from "./api.js";
-import { aside, BRIEF, badge, find, longer, make, PATIENT, Panel } from "./dom.js";
+import { aside, BRIEF, details, find, lead, longer, PATIENT, Panel } from "./dom.js";
 import * as state from "./state.js";
 
 const [panel, field] = [
   new Panel("verdict", () => aside("Checking…")),
   find("claim", HTMLInputElement),
 ];
-
-/** @param {import("./api.js").Report} report */
-function told({ verdict, counterexample, minimal, answers, checked_to, evaluated }) {
-  const values = Object.entries(counterexample ?? {}).map(([name, it]) => `${name} = ${it}`);
-  const covered = checked_to?.startsWith("-") === false;
-  const reach = covered ? `wherever no number is above ${checked_to}` : "where it was tried";
-  const words = {
-    refuted: values.length > 0 ? `It is false at ${values.join(", ")}. ` : "It is false. ",
-    proved: "It is true for all values. ",
-  }[verdict];
-  const least = minimal ? "This is the least counterexample." : "There may be a smaller one.";
-  return [
-    make("p", { className: "lead" }, words ?? `It is true ${reach}. `, badge(verdict)),
-    verdict === "holds" && aside("That is no proof: it may fail further on."),
-    values.length > 0 && aside([...answers, least].join(" ")),
-    !counterexample &&
-      evaluated === "0" &&
-      aside("No value met the condition, so this says little."),
-  ];
-}
 
 /**
  * The parameters that the user has set, and words for what the claim is then about. The number that
@@ -68,9 +48,10 @@ export function showClaim(game, seconds = BRIEF) {
   const work = async (signal) => {
     const { params, scope } = setting(game);
     const request = { ...game.request, params, first: undefined, time_limit: seconds };
-    const report = await ask("check", { ...request, claim, where }, signal);
+    const report = await ask("check", { ...request, claim, where, wording: true }, signal);
     return [
-      ...told(report),
+      lead(report.wording, report.verdict),
+      ...details(report.wording),
       scope !== "" && aside(scope),
       report.verdict === "holds" && again && longer(again),
     ];

@@ -72,6 +72,29 @@ export function badge(kind) {
   return make("span", { className: `badge ${kind}` }, BADGES[kind] ?? kind);
 }
 
+/**
+ * A result's first sentence, and a badge for what it rests on.
+ * @param {import("./api.js").Wording} wording
+ * @param {string} kind
+ */
+export function lead({ headline, continuation }, kind) {
+  const start = make("strong", {}, headline);
+  return make("p", { className: "lead" }, start, `${continuation} `, badge(kind));
+}
+
+/**
+ * What follows a result's first sentence.
+ * @param {import("./api.js").Wording} wording
+ */
+export function details({ facts, remarks, assurance, warning }) {
+  return [
+    ...facts.map(({ label, text }) => aside(`${label}: ${text}`)),
+    remarks.length > 0 && aside(remarks.join(" ")),
+    assurance && aside(assurance),
+    warning && aside(...sentence(`${warning}.`)),
+  ];
+}
+
 /** @param {() => void} again */
 export function longer(again) {
   return make("button", { type: "button", onclick: again }, "Try for up to a minute");

@@ -1,24 +1,13 @@
 // Who wins one position, and how.
 
 import { ask } from "./api.js";
-import { aside, BRIEF, badge, fill, find, make, PATIENT, Panel } from "./dom.js";
+import { aside, BRIEF, details, fill, find, lead, PATIENT, Panel } from "./dom.js";
 import * as state from "./state.js";
 
 /** @typedef {import("./api.js").Game} Game */
 
 const panel = new Panel("solution", () => aside("Solving…"));
 const [field, help] = [find("heaps", HTMLInputElement), find("heaps-help", HTMLElement)];
-
-/** @type {[import("./api.js").Extra, string][]} */
-const EXTRAS = [
-  ["grundy", "Grundy value"],
-  ["loopy_value", "Loopy value"],
-  ["genus", "Genus"],
-  ["value", "Value"],
-  ["mean", "Mean"],
-  ["temperature", "Temperature"],
-  ["ends_within", "Moves to the end, at most"],
-];
 
 /**
  * The position that the user has typed, or one that suits the game.
@@ -39,25 +28,14 @@ function explainField({ facts }) {
 }
 
 /** @param {import("./api.js").Solution} solution */
-function told(solution) {
-  const { outcome, winner, evidence } = solution;
-  const [strong, rest] = {
-    win: [`${winner} wins`, ", moving first. "],
-    loss: [`${winner} wins`, ", moving second, whatever the opponent does. "],
-  }[outcome] ?? ["A draw", ": neither player can force a win. "];
-  const move = solution.move ?? solution.drawing_move;
-  const known = EXTRAS.filter(([name]) => solution[name] !== null);
-  return [
-    make("p", { className: "lead" }, make("strong", {}, strong), rest, badge(evidence)),
-    move && make("p", {}, `${solution.move ? "A winning" : "A drawing"} move: ${move.words}.`),
-    aside(known.map(([name, label]) => `${label}: ${solution[name]}`).join(" · ")),
-  ];
+function told({ wording, evidence }) {
+  return [lead(wording, evidence), ...details(wording)];
 }
 
 /** @param {Game} game */
 export function showSolution(game, seconds = BRIEF) {
   explainField(game);
-  const request = { ...game.request, heaps: heaps(game), time_limit: seconds };
+  const request = { ...game.request, heaps: heaps(game), time_limit: seconds, wording: true };
   const again = seconds === BRIEF ? () => showSolution(game, PATIENT) : undefined;
   return panel.answer(game, (signal) => ask("solve", request, signal).then(told), again);
 }

@@ -59,13 +59,13 @@ onPage("a position is solved, a claim is checked, and a link restores both", asy
   await page.goto("about:blank");
   await page.goto(link);
   await sees("#solution", "take 1000000000000000000 from");
-  await sees("#verdict", "It is false at a = 0, b = 0");
+  await sees("#verdict", "Refuted at a = 0, b = 0");
 });
 
 onPage("a claim is about every value of a parameter that is not set", async (page, sees) => {
   await page.fill("#rules", "param k\nheap n\nrequire k > 1\nmove n - t for t in 1 to k");
   await page.fill("#claim", "loses(n) == (n % (2 * k - 2) == 0)");
-  await sees("#verdict", "false at k = 2, n = 2");
+  await sees("#verdict", "Refuted at k = 2, n = 2");
   await page.getByLabel("k =").fill("3");
   await sees("#verdict", "This is about k = 3");
   await sees("#verdict .badge", "Proved");
@@ -78,7 +78,7 @@ onPage("a new edit cancels the last one's work", async (page, sees) => {
   const cancelled = page.waitForEvent("requestfailed", (it) => it === slow);
   await page.fill("#claim", "wins(n)");
   await cancelled;
-  await sees("#verdict", "false at n = 0");
+  await sees("#verdict", "Refuted at n = 0");
 });
 
 onPage("a whole game is played by keyboard", async (page, sees) => {

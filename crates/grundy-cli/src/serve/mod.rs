@@ -1,7 +1,6 @@
 //! `grundy serve`: a page on this computer, and the JSON routes behind it.
 
 mod guard;
-mod routes;
 mod workers;
 
 use std::io::{self, Write};
@@ -18,12 +17,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use clap::Args;
-use grundy::ErrorKind;
+use grundy::{Budget, ErrorKind};
+use grundy_service::Route;
 use serde_json::json;
 
-use crate::arguments::{GameName, Options};
 use crate::failure::{Done, Failure};
-use crate::output::{strong, write_json};
+use crate::options::{GameName, Options};
+use crate::output::{Output, write_json};
 use crate::setup::DEFAULT_LIMIT;
 use workers::Workers;
 
@@ -76,7 +76,8 @@ pub struct Serve {
 
 struct Server {
     /// The most that a request may spend.
-    limits: Options,
+    budget: Budget,
+    time_limit: Duration,
     workers: Workers,
 }
 
@@ -91,7 +92,7 @@ impl Serve {
         Ok(format!("#{}", state.finish()))
     }
 
-    pub fn run(&self, options: &Options, out: &mut dyn Write) -> Done {
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         let fragment = self.fragment(options)?;
         let refused = |error: io::Error| {
             let (port, reason) = (self.port, error.kind());
@@ -104,24 +105,22 @@ impl Serve {
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(refused)?;
         let port = listener.local_addr().map_err(refused)?.port();
-        let (address, strong) = (format!("http://127.0.0.1:{port}/{fragment}"), strong());
+        let address = format!("http://127.0.0.1:{port}/{fragment}");
         if options.json {
             write_json(out, &json!({ "address": address }))?;
         } else {
-            writeln!(out, "Open {strong}{address}{strong:#} in a browser. Ctrl-C stops the page.")?;
+            write!(out, "Open ")?;
+            out.headline(address, " in a browser. Ctrl-C stops the page.")?;
         }
         out.flush()?;
-        let limits = Options {
-            time_limit: options.time_limit.or(Some(DEFAULT_LIMIT)),
-            memory_limit: options.memory_limit.or(Some(DEFAULT_MEMORY)),
-            ..options.clone()
-        };
+        let budget = options.limits().memory(options.memory_limit.unwrap_or(DEFAULT_MEMORY));
+        let time_limit = options.time_limit.unwrap_or(DEFAULT_LIMIT);
         let router = Router::new()
             .route("/", get(|| file(Path("index.html".to_owned()))))
             .route("/{name}", get(file))
             .route("/api/{route}", post(answer).get(answer))
             .layer(middleware::from_fn_with_state(port, guard::guard))
-            .with_state(Arc::new(Server { limits, workers: Workers::default() }));
+            .with_state(Arc::new(Server { budget, time_limit, workers: Workers::default() }));
         let serve = || {
             listener.set_nonblocking(true)?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -153,34 +152,18 @@ fn json_response(status: StatusCode, body: impl Into<Body>) -> Response {
 /// An error of the server's own, with the fields that the solver's have.
 fn refusal(status: StatusCode, message: &str) -> Response {
     let is_beyond = status.is_server_error() || status == StatusCode::UNPROCESSABLE_ENTITY;
-    let error = json!({
-        "kind": if is_beyond { ErrorKind::OutOfReach } else { ErrorKind::BadInput },
-        "message": message,
-        "place": null,
-        "notes": [],
-        "help": null,
-        "text": format!("error: {message}"),
-    });
+    let kind = if is_beyond { ErrorKind::OutOfReach } else { ErrorKind::BadInput };
+    let error = grundy_service::json::diagnostic(kind, message);
     json_response(status, json!({ "error": error }).to_string())
 }
 
-fn failed(failure: Failure) -> Response {
-    let status = match &failure {
-        Failure::Solver(error) if error.kind() != ErrorKind::BadInput => {
-            StatusCode::UNPROCESSABLE_ENTITY
-        }
-        _ => StatusCode::BAD_REQUEST,
+fn failed(error: &grundy_service::Error) -> Response {
+    let status = if error.is_bad_input() {
+        StatusCode::BAD_REQUEST
+    } else {
+        StatusCode::UNPROCESSABLE_ENTITY
     };
-    match failure {
-        Failure::Solver(error) if error.kind() != ErrorKind::Output => {
-            json_response(status, json!({ "error": error }).to_string())
-        }
-        Failure::Usage(message) => refusal(status, &message),
-        _ => refusal(
-            StatusCode::UNPROCESSABLE_ENTITY,
-            "the answer is too long to send; ask for less",
-        ),
-    }
+    json_response(status, json!({ "error": error.diagnostic() }).to_string())
 }
 
 async fn answer(
@@ -188,8 +171,11 @@ async fn answer(
     Path(name): Path<String>,
     body: Body,
 ) -> Response {
-    let Some(route) = routes::find(&name) else {
-        return refusal(StatusCode::NOT_FOUND, &format!("the routes are: {}", routes::names()));
+    let Some(route) = Route::find(&name) else {
+        return refusal(
+            StatusCode::NOT_FOUND,
+            &format!("the routes are: {}", Route::names().collect::<Vec<_>>().join(", ")),
+        );
     };
     let Some(worker) = server.workers.hire().await else { return workers::busy() };
     let request = match tokio::time::timeout(SLOWEST_REQUEST, to_bytes(body, LARGEST_REQUEST)).await
@@ -200,10 +186,14 @@ async fn answer(
             return refusal(StatusCode::REQUEST_TIMEOUT, "the request took too long to arrive");
         }
     };
-    let (limits, longest) = (server.limits.clone(), server.limits.time_limit.unwrap_or_default());
-    let work = move |is_abandoned| match routes::answer(route, &request, limits, is_abandoned) {
-        Ok(answer) => json_response(StatusCode::OK, answer),
-        Err(failure) => failed(failure),
+    let (budget, longest) = (server.budget.clone(), server.time_limit);
+    let work = move |is_abandoned: Arc<std::sync::atomic::AtomicBool>| {
+        let answer = route.read(&request).and_then(|request| {
+            let time = request.time_limit().map_or(longest, |asked| asked.min(longest));
+            let is_abandoned = move || is_abandoned.load(std::sync::atomic::Ordering::Relaxed);
+            request.answer(budget.time(Some(time)).cancel_when(is_abandoned))
+        });
+        answer.map_or_else(|error| failed(&error), |answer| json_response(StatusCode::OK, answer))
     };
     worker.run(longest, work).await
 }

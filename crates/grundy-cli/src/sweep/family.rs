@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use grundy::{Budget, Game, Rules, Setup};
 
-use crate::arguments::GameName;
 use crate::failure::Failure;
+use crate::options::GameName;
 
 const MAX_BLANKS: usize = 9;
 const MAX_VALUES: usize = 1_000_000;

@@ -12,26 +12,26 @@ use clap::Parser;
 use grundy::{Budget, Int};
 use serde_json::json;
 
-use super::Sweep;
+use super::arguments::{Shard, Sweep};
 use super::family::Family;
 use super::results::{Format, Results, Row};
 use super::task::{Question, Task};
-use crate::arguments::{Arguments, Command, Options};
 use crate::failure::{Done, Failure};
+use crate::options::Options;
 
 /// How often a sweep that is waiting for its games looks at the clock and at its caller.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Job {
     family: Family,
     question: Question,
     results: Results,
-    /// The first game of this shard, and the number of shards.
-    shard: (u64, u64),
+    shard: Shard,
     /// The shard's games that have not been handed out.
     numbers: StepBy<Range<u64>>,
     earlier: usize,
     deadline: Option<Instant>,
+    threads: Option<u32>,
 }
 
 /// How a finished sweep's games turned out.
@@ -61,14 +61,20 @@ impl Counts {
 impl Job {
     /// The job that `grundy sweep` would do with these arguments.
     pub fn from_arguments(arguments: Vec<OsString>) -> Result<Job, Failure> {
-        let line = ["grundy", "sweep"].map(OsString::from).into_iter().chain(arguments);
-        let problem = match Arguments::try_parse_from(line) {
-            Ok(Arguments { command: Command::Sweep(sweep), options }) => {
-                return Job::open(&sweep, &options);
-            }
-            parsed => parsed.err().map(|error| error.to_string()).unwrap_or_default(),
-        };
-        Err(Failure::Usage(problem.lines().next().unwrap_or("").replacen("error: ", "", 1)))
+        #[derive(Parser)]
+        #[command(no_binary_name = true)]
+        struct SweepLine {
+            #[command(flatten)]
+            sweep: Sweep,
+            #[command(flatten)]
+            options: Options,
+        }
+        let SweepLine { sweep, options } =
+            SweepLine::try_parse_from(arguments).map_err(|error| {
+                let problem = error.to_string();
+                Failure::Usage(problem.lines().next().unwrap_or("").replacen("error: ", "", 1))
+            })?;
+        Job::open(&sweep, &options)
     }
 
     pub(super) fn open(sweep: &Sweep, options: &Options) -> Result<Job, Failure> {
@@ -79,9 +85,10 @@ impl Job {
             json!([family.definition(), options.params, options.misere, outcomes, first, limit]);
         // The letter keeps a spreadsheet from reading it as a number.
         let checksum = format!("s{:08x}", crc32fast::hash(asked.to_string().as_bytes()));
-        let (options, to, game_limit) = (options.clone(), sweep.to.clone(), sweep.game_limit);
+        let (settings, to) = (options.settings(Some(&sweep.mover)), limit.map(|it| it.to_string()));
+        let (game_limit, memory_limit) = (sweep.game_limit, options.memory_limit);
         let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        let question = Question { checksum, options, first, outcomes, to, game_limit };
+        let question = Question { checksum, settings, outcomes, to, game_limit, memory_limit };
         // A slip in the family or in a parameter's name is reported before any file is made.
         Task { question: question.clone(), number: 0, member: family.member(0) }
             .game(Budget::default())?;
@@ -89,22 +96,31 @@ impl Job {
         let is_csv = sweep.out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
         let format = sweep.format.unwrap_or(if is_csv { Format::Csv } else { Format::Jsonl });
         let results = Results::open(&sweep.out, format, &question.checksum)?;
-        let numbers = (sweep.shard.0..family.len()).step_by(sweep.shard.1 as usize);
-        let job =
-            Job { family, question, results, shard: sweep.shard, numbers, earlier: 0, deadline };
+        let numbers = (sweep.shard.first..family.len()).step_by(sweep.shard.count as usize);
+        let job = Job {
+            family,
+            question,
+            results,
+            shard: sweep.shard,
+            numbers,
+            earlier: 0,
+            deadline,
+            threads: options.threads,
+        };
         Ok(Job { earlier: job.verdicts().count(), ..job })
     }
 
     /// The kind and the evidence of each of this shard's games that is done.
     fn verdicts(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        let is_mine =
-            |number: u64| number % self.shard.1 == self.shard.0 && number < self.family.len();
+        let is_mine = |number: u64| {
+            number % self.shard.count == self.shard.first && number < self.family.len()
+        };
         let mine = self.results.verdicts().filter(move |&(number, _)| is_mine(number));
         mine.map(|(_, (kind, evidence))| (kind.as_str(), evidence.as_deref()))
     }
 
     fn games(&self) -> u64 {
-        self.family.len().saturating_sub(self.shard.0).div_ceil(self.shard.1)
+        self.family.len().saturating_sub(self.shard.first).div_ceil(self.shard.count)
     }
 
     /// How many games the file lacked when it was opened.
@@ -131,8 +147,7 @@ impl Job {
     /// Does the games on this machine, until they are done, the time is up or the caller cancels.
     pub fn work(&mut self, is_cancelled: &dyn Fn() -> bool, advance: &dyn Fn()) -> Done {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let cores =
-            self.question.options.threads.map_or(cores, |threads| cores.min(threads as usize));
+        let cores = self.threads.map_or(cores, |threads| cores.min(threads as usize));
         let workers = cores.min(self.games_left() as usize).max(1);
         let (job, stop, (finished, rows)) =
             (Mutex::new(self), Arc::new(AtomicBool::new(false)), channel());
@@ -154,7 +169,7 @@ impl Job {
             drop(finished);
             let collect = || {
                 while !is_cancelled() && !job().is_late() {
-                    match rows.recv_timeout(GLANCE) {
+                    match rows.recv_timeout(POLL_INTERVAL) {
                         Ok(row) => job().add(row?).map(|()| advance())?,
                         Err(RecvTimeoutError::Timeout) => {}
                         Err(RecvTimeoutError::Disconnected) => break,

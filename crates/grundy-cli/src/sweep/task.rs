@@ -3,25 +3,24 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use grundy::{Budget, ErrorKind, Game, Rules, Setup, SparseSpace};
+use grundy::{Budget, ErrorKind, Game, Rules, SparseSpace};
+use grundy_service::{Settings, quantity};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::family::Member;
 use super::results::{Row, VERSION};
-use crate::arguments::Options;
 use crate::failure::Failure;
-use crate::setup::quantity;
 
 /// What a sweep asks about each of its games.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Question {
     pub checksum: String,
-    pub options: Options,
-    pub first: Option<String>,
+    pub settings: Settings,
     pub outcomes: bool,
     pub to: Option<String>,
     pub game_limit: Duration,
+    pub memory_limit: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,11 +32,9 @@ pub struct Task {
 
 impl Task {
     pub(super) fn game(&self, budget: Budget) -> Result<Game, grundy::Error> {
-        let setup = self.question.options.setup(budget);
-        let setup = self.question.first.as_deref().into_iter().fold(setup, Setup::first);
-        let setup =
-            self.member.params.iter().fold(setup, |setup, (name, it)| setup.param(name, it));
-        Game::new(&Rules::parse(&self.member.rules)?, setup)
+        let mut settings = self.question.settings.clone();
+        settings.params.extend(self.member.params.clone());
+        settings.game(&Rules::parse(&self.member.rules)?, budget)
     }
 
     /// The game's line of the results.
@@ -56,7 +53,8 @@ impl Task {
 
         let furthest = Arc::new(Mutex::new(None::<SparseSpace>));
         let seen = furthest.clone();
-        let budget = question.options.limits().time(Some(question.game_limit)).threads(threads);
+        let budget = question.memory_limit.into_iter().fold(Budget::default(), Budget::memory);
+        let budget = budget.time(Some(question.game_limit)).threads(threads);
         let budget = budget.cancel_when(is_cancelled).on_progress(move |progress| {
             if let Ok(mut seen) = seen.lock() {
                 *seen =

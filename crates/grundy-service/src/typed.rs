@@ -1,8 +1,8 @@
 //! Positions and moves as people type them on one line, in the terminal or on the page.
 
-use grundy::{Error, Game, Int, Move, Part, Position, Turn};
+use grundy::{Game, Int, Move, Part, Position, Turn};
 
-use crate::failure::Failure;
+use crate::error::Error;
 
 /// Splits a line into one argument for each heap: at spaces, but not within an expression.
 pub fn heaps(line: &str) -> Vec<String> {
@@ -32,7 +32,7 @@ pub fn heaps(line: &str) -> Vec<String> {
     })
 }
 
-fn position(game: &mut Game, text: &str) -> Result<Position, Error> {
+fn position(game: &mut Game, text: &str) -> Result<Position, grundy::Error> {
     let is_nothing = ["nothing", "none"].contains(&text.trim());
     game.position(&if is_nothing { vec![] } else { heaps(text) })
 }
@@ -52,7 +52,7 @@ fn without_commas(list: &str) -> String {
 }
 
 /// Reads `FROM -> TO`, `TO` alone, or the words in which moves are described.
-pub fn read_move(game: &mut Game, turn: &Turn, line: &str) -> Result<Move, Failure> {
+pub fn read_move(game: &mut Game, turn: &Turn, line: &str) -> Result<Move, Error> {
     let line = line.replace(['→', '⇒'], "->").replace("=>", "->");
     let line = line.trim().trim_end_matches('.');
     let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
@@ -66,7 +66,7 @@ pub fn read_move(game: &mut Game, turn: &Turn, line: &str) -> Result<Move, Failu
 }
 
 /// Reads what follows the verb in "take 2", "take 2 from 9" or "take 2 from 9, leaving 3 and 4".
-fn read_taking(game: &mut Game, turn: &Turn, words: &str) -> Result<Move, Failure> {
+fn read_taking(game: &mut Game, turn: &Turn, words: &str) -> Result<Move, Error> {
     let (taking, left) = words.split_once("leaving ").unwrap_or((words, ""));
     let taking = taking.trim_end_matches([',', ' ']);
     let (amount, from) = taking.split_once(" from ").unwrap_or((taking, ""));
@@ -79,14 +79,14 @@ fn read_taking(game: &mut Game, turn: &Turn, words: &str) -> Result<Move, Failur
         (Ok(amount), _, Some([size, ..])) if from.is_empty() => (amount, size.clone()),
         _ => {
             let example = turn.moves.first().map(write_move).unwrap_or_default();
-            return Err(Failure::Usage(format!(
+            return Err(Error::BadRequest(format!(
                 "say which heap changes and what it becomes, as in: {example}"
             )));
         }
     };
     let (from, rest) = (size.to_string(), &size - &amount);
     if rest < 0 {
-        return Err(Failure::Usage(format!("a heap of {size} has fewer than {amount}")));
+        return Err(Error::BadRequest(format!("a heap of {size} has fewer than {amount}")));
     }
     Ok(match left {
         "" if rest == 0 => find(game, turn, &from, "0").or_else(|_| find(game, turn, &from, "")),
@@ -95,7 +95,7 @@ fn read_taking(game: &mut Game, turn: &Turn, words: &str) -> Result<Move, Failur
     }?)
 }
 
-fn find(game: &mut Game, turn: &Turn, from: &str, to: &str) -> Result<Move, Error> {
+fn find(game: &mut Game, turn: &Turn, from: &str, to: &str) -> Result<Move, grundy::Error> {
     let from = (!from.trim().is_empty()).then(|| position(game, from)).transpose()?;
     let to = position(game, to)?;
     game.find_move(turn, from.as_ref(), &to)

@@ -1,35 +1,12 @@
-//! The command line's grammar and help.
+//! The options and arguments that commands share.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::Args;
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand};
 
-const EXAMPLES: &str = "\
-Examples:
-  grundy serve                                 try it all on a page in your browser
-  grundy solve nim 3 4 5                       who wins, and a winning move
-  grundy solve 'heap n; move n - 1; move n - 4' 1e18
-  grundy table kayles --to 30                  the Grundy values
-  grundy pattern subtraction -p s=2,5,7        the law behind them, with a proof
-  grundy judge furlo-rublo input.txt           answer a contest's input
-  grundy check furlo-rublo -- ./solution       the smallest input on which it is wrong
-
-GAME is a rule file, a name from `grundy list`, a code such as 0.77, or rules written in place.
-Exit status: 0 answered, 1 rejected, 2 bad rules or input, 3 out of reach.";
-
-/// Solves two-player games on heaps from their rules alone.
-#[derive(Parser)]
-#[command(name = "grundy", version, after_help = EXAMPLES, arg_required_else_help = true, max_term_width = 100)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub options: Options,
-}
-
-#[derive(Args, Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Options {
     /// Set a parameter; a list is s=1,3,4
@@ -61,36 +38,6 @@ pub struct Options {
     pub threads: Option<u32>,
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    Solve(crate::solve::Solve),
-    Judge(crate::judge::Judge),
-    Eval(crate::judge::Eval),
-    Table(crate::table::Table),
-    Pattern(crate::pattern::Pattern),
-    Verify(crate::pattern::Verify),
-    Check(crate::check::Check),
-    Tests(crate::setter::Tests),
-    Emit(crate::setter::Emit),
-    Plot(crate::plot::Plot),
-    Play(crate::play::Play),
-    #[cfg(feature = "serve")]
-    Serve(crate::serve::Serve),
-    Sweep(crate::sweep::Sweep),
-    /// List the built-in games
-    List,
-    /// Print a game's rules
-    #[command(after_help = "Example:\n  grundy show wythoff > mine.game")]
-    Show(GameName),
-    /// Print a completion script for a shell
-    #[command(
-        after_help = "Example:\n  grundy completions bash > ~/.local/share/bash-completion/completions/grundy"
-    )]
-    Completions {
-        shell: clap_complete::Shell,
-    },
-}
-
 #[derive(Args)]
 pub struct GameName {
     /// A rule file, a name from `grundy list`, a code such as 0.77, or rules written in place
@@ -112,27 +59,25 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// A positive number, and the unit that follows it.
-fn quantity(text: &str) -> Option<(f64, String)> {
+fn number_and_unit(text: &str) -> Option<(f64, String)> {
     let number = text.trim().trim_end_matches(char::is_alphabetic);
     let unit = text.trim()[number.len()..].to_lowercase();
     Some((number.trim().parse().ok().filter(|number: &f64| *number > 0.0)?, unit))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = quantity(text).and_then(|(number, unit)| match unit.as_str() {
+    let seconds = number_and_unit(text).and_then(|(number, unit)| match unit.as_str() {
         "ms" => Some(number / 1000.0),
         "" | "s" => Some(number),
         "m" | "min" => Some(number * 60.0),
         "h" => Some(number * 3600.0),
         _ => None,
     });
-    seconds
-        .map(|seconds| Duration::from_secs_f64(seconds.min(1e10)))
-        .ok_or("expected a positive number of seconds, such as 10 or 0.5")
+    grundy_service::time_limit(seconds.unwrap_or(0.0))
 }
 
 fn bytes(text: &str) -> Result<u64, &'static str> {
-    let bytes = quantity(text).and_then(|(number, unit)| {
+    let bytes = number_and_unit(text).and_then(|(number, unit)| {
         let prefix = unit.trim_end_matches('b');
         let (prefix, base) =
             prefix.strip_suffix('i').map_or((prefix, 1000f64), |prefix| (prefix, 1024.0));
