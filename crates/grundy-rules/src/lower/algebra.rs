@@ -1,7 +1,7 @@
 //! Building expressions in a normal form: like terms collected, negations pushed inward, and
 //! every inequality written with `<=`.
 
-use crate::typed::{Expr, Fold, ListOp, Node, Op, Slot};
+use crate::typed::{Clause, Expr, Fold, ListOp, Node, Op, Slot};
 use grundy_base::budget::{Budget, Meter};
 use grundy_base::int::Int;
 
@@ -179,6 +179,7 @@ pub fn sides(expr: &Expr, op: Op) -> Vec<&Expr> {
     }
 }
 
+/// No loop of `expr` around the variable may have a variable that `value` reads or binds.
 pub fn substitute(expr: &Expr, slot: Slot, value: &Expr) -> Expr {
     match &expr.node {
         Node::Var(found) if *found == slot => value.clone(),
@@ -192,7 +193,22 @@ pub fn substitute(expr: &Expr, slot: Slot, value: &Expr) -> Expr {
             ],
         )
         .into(),
-        _ => normalise(expr.map(|child| substitute(child, slot, value))),
+        _ => {
+            debug_assert!(!captures(expr, slot, value), "{expr:?} captures {value:?}");
+            normalise(expr.map(|child| substitute(child, slot, value)))
+        }
+    }
+}
+
+/// Whether the root of `expr` binds a variable of `value`, where that is to replace the slot.
+fn captures(expr: &Expr, slot: Slot, value: &Expr) -> bool {
+    match &expr.node {
+        Node::Last(bound, parts) => parts[2].mentions(slot) && value.mentions(*bound),
+        Node::Comprehension(clauses, _) => clauses
+            .iter()
+            .flat_map(Clause::slots)
+            .any(|bound| value.mentions(*bound) || super::bound_slots(value).contains(bound)),
+        _ => false,
     }
 }
 

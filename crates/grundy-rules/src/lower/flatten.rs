@@ -1,6 +1,7 @@
 //! Turns a move's clauses into stages and its result into parts.
 
 use super::algebra::{apply, minus, not, plus, range_ends, substitute, times, written_items};
+use super::variables::Variables;
 use super::{Leaves, Part, Range, Rule, Stage};
 use crate::typed::{Clause, Expr, ListOp, Move, Node, Op, Program, Slot};
 use grundy_base::budget::Meter;
@@ -26,6 +27,21 @@ impl PendingRule {
             .collect();
         self.result = substitute(&self.result, slot, value);
         self
+    }
+
+    /// A comprehension's clauses may become the move's own, so no copy of it may share them.
+    fn separated(self, variables: &Variables) -> PendingRule {
+        let (done, ahead) =
+            (self.done.iter().map(Stage::slots), self.clauses.iter().map(Clause::slots));
+        let renamer = variables.renamer(done.chain(ahead).flatten().copied());
+        let done = self.done.iter().map(|stage| stage.map(&|expr| renamer.separate(expr)));
+        let clauses =
+            self.clauses.iter().map(|clause| clause.with_expr(renamer.separate(clause.expr())));
+        PendingRule {
+            done: done.collect(),
+            clauses: clauses.collect(),
+            result: renamer.separate(&self.result),
+        }
     }
 
     fn with_stage(mut self, stage: Stage) -> PendingRule {
@@ -110,6 +126,7 @@ pub(super) fn flatten(
     clauses: Vec<Clause>,
     result: Expr,
     program: &Program,
+    variables: &Variables,
     rules: &mut Vec<Rule>,
     meter: &Meter,
 ) -> Fallible<()> {
@@ -122,6 +139,7 @@ pub(super) fn flatten(
         if size > 8000 || draft.done.len() > 200 {
             return decline("a move is too large once its loops are written out");
         }
+        let draft = draft.separated(variables);
         let room = limit.saturating_sub(rules.len() + drafts.len()).max(1);
         match &draft.result.node {
             _ if !draft.clauses.is_empty() => drafts.extend(draft.advance(room).into_iter().rev()),

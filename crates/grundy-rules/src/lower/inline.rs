@@ -1,11 +1,11 @@
 //! Writes out `let`s and parameters, and folds what is then constant.
 
-use std::ops::Range;
-
 use super::algebra::{self, normalise, substitute, written_items};
+use super::defined::Definedness;
+use super::variables::Variables;
+use super::{Interval, Scope};
 use crate::typed::{Clause, Expr, Frame, Library, ListOp, Machine, Node, Op, Slot, Value};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
-use grundy_base::source::Origin;
 use grundy_base::stop::{Fallible, Stop, decline};
 
 /// `let`s can double a tree's size line by line.
@@ -24,7 +24,7 @@ pub(super) struct Inliner<'a> {
     /// What each slot of the typed rules stands for.
     bindings: Vec<Option<Expr>>,
     constants: Vec<Option<Expr>>,
-    slots: usize,
+    pub(super) variables: Variables,
     folding_left: Ticks,
 }
 
@@ -44,37 +44,41 @@ pub fn specialise(expr: &Expr, machine: &mut Machine) -> Fallible<(Expr, usize)>
     }
     // Folding would run the very loop that is to be compiled.
     inliner.folding_left = MILLISECOND / 10;
-    Ok((inliner.expr(expr)?, inliner.slots))
+    Ok((inliner.expr(expr)?, inliner.variables.count()))
 }
 
-/// The places of the questions in an expression, and of the operations that its variables can make fail.
-fn risks(
+/// An expression in normal form, together with the failures that the normal form may have dropped.
+pub struct Faithful {
+    /// It means nothing where `defined` is false.
+    pub value: Expr,
+    /// True exactly where the expression as written has a value, if its questions have answers.
+    pub defined: Expr,
+    /// The same condition, in which each question also appears just where evaluation reaches it.
+    pub asked: Expr,
+    /// How many slots the three need.
+    pub slots: usize,
+}
+
+/// For an expression over the first `variables` slots.
+pub fn faithful(
     expr: &Expr,
     library: &Library,
-    found: &mut Vec<(Origin, Range<usize>)>,
+    variables: usize,
+    params: Vec<Option<Value>>,
     meter: &Meter,
-) -> Fallible<()> {
-    meter.tick(50)?;
-    let varies = |expr: &Expr| expr.any(&mut |expr| matches!(expr.node, Node::Var(_)));
-    let is_risk = match &expr.node {
-        Node::Ask(..) => true,
-        Node::Op(Op::Div | Op::Mod | Op::Pow | Op::Shl | Op::Shr, both) => varies(&both[1]),
-        Node::Op(Op::Root | Op::PowerMod, _) => varies(expr),
-        Node::List(
-            ListOp::Index | ListOp::Replace | ListOp::Digits | ListOp::Stepped | ListOp::Slice(_),
-            _,
-        ) => varies(expr),
-        Node::Call(function, _) => {
-            risks(&library.functions[*function].body, library, found, meter).map(|()| false)?
-        }
-        _ => false,
+) -> Fallible<Faithful> {
+    let mut inliner = Inliner::new(library, variables, params, meter);
+    let value = inliner.expr(expr)?;
+    let mut condition = |shows_questions: bool| {
+        let defined = Definedness { inliner: &mut inliner, shows_questions }.of(expr)?;
+        Fallible::Ok(inliner.variables.renamer([]).separate(&defined))
     };
-    found.extend(is_risk.then(|| (expr.span.origin, expr.span.range())));
-    expr.children().try_for_each(|child| risks(child, library, found, meter))
+    let (defined, asked) = (condition(false)?, condition(true)?);
+    Ok(Faithful { value, defined, asked, slots: inliner.variables.count() })
 }
 
-/// The normal form of an expression over the first `variables` slots, and the slots it needs. A
-/// statement must mean just what it says, so this declines to drop what may fail, as in `0 * (1 // n)`.
+/// The normal form of an expression over the first `variables` slots, and the slots it needs. It
+/// declines unless the expression as written has a value at all natural numbers.
 pub fn expression(
     expr: &Expr,
     library: &Library,
@@ -82,21 +86,14 @@ pub fn expression(
     params: Vec<Option<Value>>,
     meter: &Meter,
 ) -> Fallible<(Expr, usize)> {
-    let mut inliner = Inliner::new(library, variables, params, meter);
-    let (lowered, mut before, mut after) = (inliner.expr(expr)?, vec![], vec![]);
-    risks(expr, library, &mut before, meter)?;
-    risks(&lowered, library, &mut after, meter)?;
-    let is_kept = |risk| {
-        after
-            .iter()
-            .position(|other| *other == risk)
-            .map(|place| after.swap_remove(place))
-            .is_some()
-    };
-    if before.into_iter().all(is_kept) {
-        Ok((lowered, inliner.slots))
+    let Faithful { value, asked, slots, .. } = faithful(expr, library, variables, params, meter)?;
+    let mut naturals = Scope::new(slots, meter);
+    (0..variables).for_each(|slot| naturals.set(slot, Interval::at_least(0)));
+    if naturals.proves(&asked) {
+        Ok((value, slots))
     } else {
-        decline("a part that may fail cancels out")
+        meter.check()?;
+        decline("a part of the expression may fail")
     }
 }
 
@@ -117,18 +114,37 @@ impl<'a> Inliner<'a> {
             meter,
             bindings,
             constants,
-            slots: arity,
+            variables: Variables::new(arity),
             folding_left: FOLDING,
         }
     }
 
-    pub(super) fn slots(&self) -> usize {
-        self.slots
+    /// The normal form of a typed expression.
+    pub(super) fn expr(&mut self, expr: &Expr) -> Fallible<Expr> {
+        let inlined = self.inline(expr)?;
+        Ok(self.variables.renamer([]).separate(&inlined))
     }
 
-    pub(super) fn fresh_slots(&mut self, count: usize) -> Slot {
-        self.slots += count;
-        self.slots - count
+    pub(super) fn bind(&mut self, slot: Slot, value: Expr) {
+        self.bindings[slot] = Some(value);
+    }
+
+    /// The default of a parameter that has no other value.
+    pub(super) fn default_in_use(&self, param: usize) -> Option<&'a Expr> {
+        let is_set =
+            self.params[param].is_some() || self.open.iter().any(|(open, _)| *open == param);
+        self.library.params[param].default.as_ref().filter(|_| !is_set)
+    }
+
+    /// Binds a function's arguments, and gives its body.
+    pub(super) fn enter(&mut self, function: usize, arguments: &[Expr]) -> Fallible<&'a Expr> {
+        let function = &self.library.functions[function];
+        let arguments =
+            arguments.iter().map(|argument| self.inline(argument)).collect::<Fallible<Vec<_>>>()?;
+        for (slot, argument) in function.arguments.iter().zip(arguments) {
+            self.bind(*slot, argument);
+        }
+        Ok(&function.body)
     }
 
     /// All the conditions, for a heap whose numbers lie in the slots from `first` on.
@@ -143,7 +159,7 @@ impl<'a> Inliner<'a> {
         Ok(algebra::join(Op::And, &conditions).unwrap_or(Expr::int(1)))
     }
 
-    /// Each copy of a loop gets its own variables, or `f(f(x))` would overwrite them.
+    /// Each call of a `let` gets its own loop variables, or `f(f(x))` would confuse them.
     pub(super) fn clauses(
         &mut self,
         clauses: &[Clause],
@@ -151,8 +167,8 @@ impl<'a> Inliner<'a> {
     ) -> Fallible<(Vec<Clause>, Expr)> {
         let mut inlined = vec![];
         for clause in clauses {
-            let expr = self.expr(clause.expr())?;
-            let first = self.fresh_slots(clause.slots().len());
+            let expr = self.inline(clause.expr())?;
+            let first = self.variables.fresh(clause.slots().len());
             for (offset, slot) in clause.slots().iter().enumerate() {
                 self.bindings[*slot] = Some(Expr::var(first + offset));
             }
@@ -164,10 +180,11 @@ impl<'a> Inliner<'a> {
                 }
             });
         }
-        Ok((inlined, self.expr(body)?))
+        Ok((inlined, self.inline(body)?))
     }
 
-    pub(super) fn expr(&mut self, expr: &Expr) -> Fallible<Expr> {
+    /// Copies of one loop may still share its variables.
+    pub(super) fn inline(&mut self, expr: &Expr) -> Fallible<Expr> {
         let inlined = match &expr.node {
             Node::Var(slot) => {
                 return Ok(self.bindings[*slot].clone().unwrap_or_else(|| expr.clone()));
@@ -180,7 +197,7 @@ impl<'a> Inliner<'a> {
                 ) {
                     (_, Some((_, slot)), _) => Ok(Expr::var(*slot)),
                     (Some(value), ..) => Ok(Expr::constant(value.clone())),
-                    (_, _, Some(default)) => self.expr(default),
+                    (_, _, Some(default)) => self.inline(default),
                     _ => decline(format!(
                         "the parameter `{}` has no value",
                         self.library.params[*param].name
@@ -188,8 +205,8 @@ impl<'a> Inliner<'a> {
                 };
             }
             Node::Bind(slot, parts) => {
-                self.bindings[*slot] = Some(self.expr(&parts[0])?);
-                self.expr(&parts[1])?
+                self.bindings[*slot] = Some(self.inline(&parts[0])?);
+                self.inline(&parts[1])?
             }
             Node::Call(index, arguments) => self.call(*index, arguments)?,
             Node::Comprehension(clauses, item) => {
@@ -210,8 +227,13 @@ impl<'a> Inliner<'a> {
                     _ => Expr::from(Node::Comprehension(clauses, Box::new(item))).at(expr.span),
                 }
             }
-            _ => normalise(expr.try_map(|child| self.expr(child))?),
+            _ => normalise(expr.try_map(|child| self.inline(child))?),
         };
+        self.finish(inlined)
+    }
+
+    /// Folds a tree that has just been put together, unless it has grown too large.
+    pub(super) fn finish(&mut self, inlined: Expr) -> Fallible<Expr> {
         let size = inlined.size();
         self.meter.tick(100 * size as u64)?;
         if size > MAX_SIZE || (size > 32 && height(&inlined) > self.library.height + 32) {
@@ -224,14 +246,11 @@ impl<'a> Inliner<'a> {
         if let Some(constant) = &self.constants[index] {
             return Ok(constant.clone());
         }
-        let function = &self.library.functions[index];
-        let arguments =
-            arguments.iter().map(|argument| self.expr(argument)).collect::<Fallible<Vec<_>>>()?;
-        for (slot, argument) in function.arguments.iter().zip(arguments) {
-            self.bindings[*slot] = Some(argument);
-        }
-        let body = self.expr(&function.body)?;
-        if function.is_constant && matches!(body.node, Node::Int(_) | Node::Constant(_)) {
+        let body = self.enter(index, arguments)?;
+        let body = self.inline(body)?;
+        if self.library.functions[index].is_constant
+            && matches!(body.node, Node::Int(_) | Node::Constant(_))
+        {
             self.constants[index] = Some(body.clone());
         }
         Ok(body)
@@ -250,7 +269,8 @@ impl<'a> Inliner<'a> {
         {
             return Ok(expr);
         }
-        let (meter, library) = (self.meter, Library { slots: self.slots, ..Library::default() });
+        let (meter, library) =
+            (self.meter, Library { slots: self.variables.count(), ..Library::default() });
         let (mut frame, before) = (Frame::new(&library, vec![]), meter.spent());
         let value = meter
             .attempt(self.folding_left, || Machine::new(&library, &mut frame, meter).value(&expr));

@@ -7,9 +7,11 @@
 //! ```
 //!
 //! Lowering may skip an expression that would have failed, but never evaluates one that the rules
-//! as written would not.
+//! as written would not. Within one lowered rule or condition, no variable is bound twice.
 
 pub mod algebra;
+mod compare;
+mod defined;
 mod flatten;
 pub mod inline;
 mod interval;
@@ -18,13 +20,16 @@ mod narrow;
 mod scope;
 mod slope;
 mod targets;
+mod variables;
 mod walk;
 
 use std::sync::Arc;
 
+pub use compare::{Comparison, compare_with_rules};
 pub use interval::Interval;
 pub use narrow::unroll;
 pub use scope::Scope;
+pub use variables::bound_slots;
 pub use walk::{Parts, Walker, run_stages};
 
 use crate::typed::{Clause, Ending, Expr, Library, Op, Player, Program, Slot, Value};
@@ -36,6 +41,8 @@ use grundy_base::stop::Fallible;
 #[derive(Clone, Debug)]
 pub struct Form {
     pub program: Arc<Program>,
+    /// A parameter without a value here has its default, or is open.
+    pub params: Vec<Option<Value>>,
     pub library: Library,
     pub misere: bool,
     pub partisan: bool,
@@ -115,11 +122,14 @@ impl Form {
         meter: &Meter,
     ) -> Fallible<Form> {
         let arity = program.fields.len();
-        let mut inliner = inline::Inliner::new(&program.library, arity, params, meter);
-        inliner.open =
-            open.iter().map(|(param, _)| *param).zip(inliner.fresh_slots(open.len())..).collect();
+        let mut inliner = inline::Inliner::new(&program.library, arity, params.clone(), meter);
+        inliner.open = open
+            .iter()
+            .map(|(param, _)| *param)
+            .zip(inliner.variables.fresh(open.len())..)
+            .collect();
         let require = inliner.conjunction(&program.requires, 0)?;
-        let probe = inliner.fresh_slots(arity + open.len());
+        let probe = inliner.variables.fresh(arity + open.len());
         let require_probe = inliner.conjunction(&program.requires, probe)?;
         let mut defaults = vec![];
         for number in program.fields.iter() {
@@ -136,12 +146,13 @@ impl Form {
         let mut flat = vec![];
         for rule in &program.moves {
             let (clauses, result) = inliner.clauses(&rule.clauses, &rule.result)?;
-            flatten::flatten(rule, clauses, result, program, &mut flat, meter)?;
+            flatten::flatten(rule, clauses, result, program, &inliner.variables, &mut flat, meter)?;
         }
-        let library = Library { slots: inliner.slots(), ..Library::default() };
+        let library = Library { slots: inliner.variables.count(), ..Library::default() };
         let (program, partisan) = (program.clone(), program.is_partisan());
         let mut form = Form {
             program,
+            params,
             library,
             misere,
             partisan,
@@ -156,8 +167,10 @@ impl Form {
         let scope = form.existing(meter);
         form.require = form.all_heaps(meter).simplify(&form.require);
         for rule in flat {
-            form.rules.extend(narrow::narrow(rule, &scope, arity)?);
+            let narrowed = narrow::narrow(rule, &scope, arity)?;
+            form.rules.extend(narrowed.iter().map(|rule| inliner.variables.separate(rule)));
         }
+        form.library.slots = inliner.variables.count();
         meter.tick(0)?;
         Ok(form)
     }

@@ -153,6 +153,19 @@ impl<'m> Scope<'m> {
         self.enclose(condition).truth()
     }
 
+    /// Whether a condition that never fails holds everywhere in the box. Unlike [`Scope::decide`],
+    /// it reads the second side of an `or` only where the first is false.
+    pub fn proves(&self, condition: &Expr) -> bool {
+        match &condition.node {
+            Node::Op(Op::And, both) => both.iter().all(|side| self.proves(side)),
+            Node::Op(Op::Or, both) => {
+                let mut rest = self.clone();
+                !rest.assume(&algebra::not(both[0].clone())) || rest.proves(&both[1])
+            }
+            _ => self.decide(condition) == Some(true),
+        }
+    }
+
     /// An interval that holds the expression's value everywhere in the box.
     pub fn enclose(&self, expr: &Expr) -> Interval {
         match &expr.node {

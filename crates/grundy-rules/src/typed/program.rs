@@ -131,7 +131,7 @@ pub struct Program {
     pub fields: Fields,
     /// Conditions on the parameters alone.
     pub premises: Vec<Expr>,
-    pub(crate) requires: Vec<Expr>,
+    pub requires: Vec<Expr>,
     pub endings: Vec<Ending>,
     pub moves: Vec<Move>,
     pub judge: Vec<Step>,

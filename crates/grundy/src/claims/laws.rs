@@ -4,11 +4,12 @@ use super::Investigation;
 use crate::methods::Finding;
 use crate::proof::Labelling;
 use crate::solver::{Query, Sought};
-use grundy_base::budget::Meter;
+use grundy_base::budget::{Meter, Ticks};
 use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::algebra::{substitute, written_items};
+use grundy_rules::lower::inline;
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Constant, Expr, Node, Player, Question, Value};
+use grundy_rules::typed::{Constant, Expr, Node, Op, Player, Program, Question, Value};
 
 /// A question about heaps that are written out, and the law that answers it.
 pub(super) struct Answered {
@@ -22,6 +23,25 @@ pub(super) struct Answered {
 
 fn no_law<T>() -> Fallible<T> {
     decline("no proved law answers the claim's questions")
+}
+
+/// Whether a question can always fill in its heap's defaults and tell whether the heap exists.
+fn heaps_are_always_defined(
+    program: &Program,
+    params: &[Option<Value>],
+    meter: &Meter,
+) -> Fallible<bool> {
+    let both = |a: Expr, b: &Expr| Expr::op(Op::And, [a, b.clone()]);
+    let require = program.requires.iter().fold(Expr::int(1), both);
+    let defaults = program.fields.iter().filter_map(|field| field.default.as_ref());
+    for expr in defaults.chain([&require]) {
+        let arity = program.fields.len();
+        let lower = || inline::expression(expr, &program.library, arity, params.to_vec(), meter);
+        if meter.attempt(Ticks::MAX, lower)?.is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 impl Investigation<'_> {
@@ -75,6 +95,9 @@ impl Investigation<'_> {
             Measure::Outcome
         };
         if measure == Measure::Grundy && !solver.has_values() {
+            return no_law();
+        }
+        if !heaps_are_always_defined(&solver.program, &subject.params, meter)? {
             return no_law();
         }
         let (found, _) = solver

@@ -9,6 +9,7 @@ use crate::proof::Labelling;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::inline::Faithful;
 use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::shape::period_of;
 use grundy_rules::typed::{Expr, List, ListOp, Node, Op, Question, Value};
@@ -82,7 +83,8 @@ impl Investigation<'_> {
         let [(_, slot)] = self.variables[..] else {
             return decline("the claim has more than one variable");
         };
-        let (claim, slots) = self.implication(meter)?;
+        let Faithful { value, defined, asked, slots } = self.implication(meter)?;
+        let claim = Expr::op(Op::And, [asked, value.clone()]);
         let laws = self.laws(&claim, true, meter)?;
         // An assignment that is skipped stands only for others that are. So the questions must repeat
         // too, and so must whatever decides which of them are reached.
@@ -106,9 +108,10 @@ impl Investigation<'_> {
             let mut scope = Scope::new(slots + 1, meter);
             scope.set(slot, Interval::new(Some(first.clone()), last));
             scope.set(slots, Interval::at_least(0));
-            localised(&claim, &laws, &scope, Some(&Expr::var(slots)))
-                .filter(|claim| scope.is_total(claim))?;
-            if scope.decide(&localised(&claim, &laws, &scope, None)?) == Some(true) {
+            let unknown = Expr::var(slots);
+            localised(&defined, &laws, &scope, Some(&unknown)).filter(|it| scope.proves(it))?;
+            localised(&claim, &laws, &scope, Some(&unknown)).filter(|it| scope.is_total(it))?;
+            if scope.decide(&localised(&value, &laws, &scope, None)?) == Some(true) {
                 return Some(0);
             }
             period_of(&localised(&deciding, &laws, &scope, None)?, slot, &scope, slots + 1)

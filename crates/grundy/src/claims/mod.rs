@@ -6,6 +6,9 @@
 //! line      does the same for any claim on one number, stretch by stretch
 //! probes    tries the boundaries of the laws, and other likely numbers, far beyond the shells
 //! ```
+//!
+//! A claim that cannot be evaluated somewhere fails there. The approaches that reason about its normal
+//! form therefore also show that it is defined, from a condition that no simplification has touched.
 
 mod asking;
 mod laws;
@@ -21,7 +24,8 @@ use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::source::Source;
 use grundy_base::stop::{Fallible, Stop, fault};
-use grundy_rules::lower::{Interval, Scope, inline};
+use grundy_rules::lower::inline::{self, Faithful};
+use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::syntax::parse_expression;
 use grundy_rules::typed::{Checker, Expr, Library, Op, Slot, Value};
 
@@ -139,13 +143,10 @@ impl<'a> Investigation<'a> {
         let lowered = meter.attempt(100 * MILLISECOND, || {
             investigation.lowered(&investigation.condition, meter)
         })?;
-        let mut scope = investigation.scope(
-            lowered.as_ref().map_or(investigation.library.slots, |(_, slots)| *slots),
-            meter,
-        );
-        if lowered
-            .is_some_and(|(condition, _)| scope.is_total(&condition) && !scope.assume(&condition))
-        {
+        let slots = lowered.as_ref().map_or(investigation.library.slots, |lowered| lowered.slots);
+        let mut scope = investigation.scope(slots, meter);
+        // Nothing outside the box is evaluated, so the condition must be known not to fail there.
+        if lowered.is_some_and(|it| scope.proves(&it.asked) && !scope.assume(&it.value)) {
             return fault("the --where condition is never true");
         }
         investigation.bounds =
@@ -153,8 +154,8 @@ impl<'a> Investigation<'a> {
         Ok(investigation)
     }
 
-    fn lowered(&self, expr: &Expr, meter: &Meter) -> Fallible<(Expr, usize)> {
-        inline::expression(
+    fn lowered(&self, expr: &Expr, meter: &Meter) -> Fallible<Faithful> {
+        inline::faithful(
             expr,
             &self.library,
             self.library.slots,
@@ -164,7 +165,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// The claim where the condition holds, and true elsewhere, in normal form.
-    fn implication(&self, meter: &Meter) -> Fallible<(Expr, usize)> {
+    fn implication(&self, meter: &Meter) -> Fallible<Faithful> {
         self.lowered(
             &Expr::op(Op::Or, [Expr::op(Op::Not, [self.condition.clone()]), self.claim.clone()]),
             meter,

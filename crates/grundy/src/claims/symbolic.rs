@@ -7,6 +7,8 @@ use crate::proof::{Labelling, Labels, VALUE};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+use grundy_rules::lower::algebra::apply;
+use grundy_rules::lower::inline::Faithful;
 use grundy_rules::typed::{Expr, Node, Op, Question};
 use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
@@ -152,8 +154,8 @@ impl Investigation<'_> {
     }
 
     pub(super) fn decide_linear(&mut self, meter: &Meter) -> Fallible<()> {
-        let (claim, slots) = self.implication(meter)?;
-        let laws = self.laws(&claim, false, meter)?;
+        let Faithful { value, defined, asked, slots } = self.implication(meter)?;
+        let laws = self.laws(&Expr::op(Op::And, [asked.clone(), value.clone()]), false, meter)?;
         let numeration = laws
             .iter()
             .map(|law| law.labelling.numeration())
@@ -174,21 +176,21 @@ impl Investigation<'_> {
             extension: Some(&extension),
             ..Logic::new(algebra, self.scope(slots, meter), slots)
         };
-        let unanswered = reaches(&claim, &mut logic, &graphs, &|graph, logic, numbers| {
+        let unanswered = reaches(&asked, &mut logic, &graphs, &|graph, logic, numbers| {
             algebra.not(&graph.labelled(logic, numbers, None)?)
         })?;
         let unknown =
-            reaches(&claim, &mut logic, &graphs, &|graph, logic, numbers| match &graph.end {
+            reaches(&asked, &mut logic, &graphs, &|graph, logic, numbers| match &graph.end {
                 Some(end) => {
                     logic.condition(&Expr::op(Op::Le, [Expr::int(end.clone()), numbers[0].clone()]))
                 }
                 None => Ok(algebra.constant(0)),
             })?;
+        let claim = apply(Op::And, [defined, value]);
         let false_at = algebra.without(&algebra.not(&logic.condition(&claim)?)?, &unanswered)?;
         let (failure, first_unknown) =
             (self.first_of(&false_at, algebra)?, self.first_of(&unknown, algebra)?);
         if let Some(numbers) = &failure {
-            // The normal form may pass over a question that makes the claim as written skip this assignment.
             if crate::contest::within(100, meter, || self.evaluator(meter).fails(numbers))?
                 == Some(false)
             {

@@ -1,0 +1,215 @@
+//! Where an expression can be evaluated.
+//!
+//! The normal form keeps an expression's value but may drop its failures: `0 * (1 // n)` becomes 0,
+//! and the argument of a `let` is evaluated only where the body reads it. A claim or a formula must
+//! mean just what it says, so its failures are collected from the tree as it was written, into a
+//! condition of their own. That condition follows the order of evaluation, so it never fails itself.
+//!
+//! The limits on the size of numbers are no part of it: they bound the program, not the meaning.
+
+use super::algebra::{apply, at_most, normalise, not, times, truth, written_items};
+use super::inline::Inliner;
+use crate::typed::{Clause, Expr, Fold, ListOp, Node, Op};
+use grundy_base::stop::{Fallible, decline};
+
+pub(super) struct Definedness<'a, 'b> {
+    pub(super) inliner: &'a mut Inliner<'b>,
+    /// Each question then appears as `0 <= question`, just where evaluation reaches it.
+    pub(super) shows_questions: bool,
+}
+
+/// What is known of a loop that may stop early.
+struct Loop {
+    defined: Expr,
+    stops: Expr,
+}
+
+fn always() -> Expr {
+    Expr::int(1)
+}
+
+fn both(a: Expr, b: Expr) -> Expr {
+    apply(Op::And, [a, b])
+}
+
+fn nonzero(number: Expr) -> Expr {
+    apply(Op::Ne, [number, Expr::int(0)])
+}
+
+fn at_least(number: Expr, least: i64) -> Expr {
+    at_most(Expr::int(least), number)
+}
+
+impl Definedness<'_, '_> {
+    /// True exactly where the typed expression has a value, if its questions have answers.
+    pub(super) fn of(&mut self, expr: &Expr) -> Fallible<Expr> {
+        let defined = match &expr.node {
+            Node::Int(_) | Node::Constant(_) | Node::Var(_) => always(),
+            Node::Param(param) => match self.inliner.default_in_use(*param) {
+                Some(default) => self.of(default)?,
+                None => always(),
+            },
+            Node::Op(op @ (Op::And | Op::Or), sides) => {
+                both(self.of(&sides[0])?, self.branch(&sides[0], *op == Op::And, &sides[1])?)
+            }
+            Node::If(parts) => {
+                let yes = self.branch(&parts[0], true, &parts[1])?;
+                both(self.of(&parts[0])?, both(yes, self.branch(&parts[0], false, &parts[2])?))
+            }
+            Node::Bind(slot, parts) => {
+                let (first, value) = (self.of(&parts[0])?, self.inliner.inline(&parts[0])?);
+                self.inliner.bind(*slot, value);
+                both(first, self.of(&parts[1])?)
+            }
+            Node::Call(function, arguments) => {
+                let first = self.all_of(arguments)?;
+                let body = self.inliner.enter(*function, arguments)?;
+                both(first, self.of(body)?)
+            }
+            Node::List(ListOp::Fold(fold @ (Fold::Any | Fold::All)), list)
+                if let Node::Comprehension(clauses, item) = &list[0].node =>
+            {
+                self.clauses(clauses, item, Some(*fold == Fold::Any))?.defined
+            }
+            Node::Comprehension(clauses, item) => self.clauses(clauses, item, None)?.defined,
+            Node::Op(op, operands) => both(self.all_of(operands)?, self.scalar(*op, operands)?),
+            Node::List(op, operands) => both(self.all_of(operands)?, self.on_lists(op, operands)?),
+            Node::Ask(_, arguments) if self.shows_questions => {
+                both(self.all_of(arguments)?, at_least(self.inliner.inline(expr)?, 0))
+            }
+            Node::Ask(_, arguments) => self.all_of(arguments)?,
+            Node::Last(..) => return decline("the expression is lowered already"),
+        };
+        self.inliner.finish(defined)
+    }
+
+    fn all_of(&mut self, exprs: &[Expr]) -> Fallible<Expr> {
+        let each = exprs.iter().map(|expr| self.of(expr)).collect::<Fallible<Vec<_>>>()?;
+        Ok(super::algebra::join(Op::And, &each).unwrap_or_else(always))
+    }
+
+    /// For something that is evaluated only where the condition is `when`.
+    fn branch(&mut self, condition: &Expr, when: bool, then: &Expr) -> Fallible<Expr> {
+        let defined = self.of(then)?;
+        if defined == always() {
+            return Ok(defined);
+        }
+        let condition = self.inliner.inline(condition)?;
+        Ok(apply(Op::Or, [if when { not(condition) } else { condition }, defined]))
+    }
+
+    fn scalar(&mut self, op: Op, operands: &[Expr]) -> Fallible<Expr> {
+        use Op::*;
+        let mut operand = |place: usize| self.inliner.inline(&operands[place]);
+        Ok(match op {
+            Div | Mod => nonzero(operand(1)?),
+            Pow | Shl | Shr => at_least(operand(1)?, 0),
+            Root => both(at_least(operand(0)?, 0), at_least(operand(1)?, 1)),
+            PowerMod => both(at_least(operand(1)?, 0), nonzero(operand(2)?)),
+            Add | Sub | Mul | BitAnd | BitOr | Xor | Eq | Ne | Le | Lt | And | Or | Not | Min
+            | Max | Abs | Gcd | Lcm | IsPrime | IsSquare | BitLength | Popcount => always(),
+        })
+    }
+
+    fn length(&mut self, list: Expr) -> Fallible<Expr> {
+        self.inliner.finish(normalise(Expr::list(ListOp::Fold(Fold::Len), [list])))
+    }
+
+    fn on_lists(&mut self, op: &ListOp, operands: &[Expr]) -> Fallible<Expr> {
+        use ListOp::*;
+        let mut operand = |place: usize| self.inliner.inline(&operands[place]);
+        Ok(match op {
+            Index | Replace => {
+                let (list, index) = (operand(0)?, operand(1)?);
+                let length = self.length(list)?;
+                let is_below = apply(Op::Lt, [index.clone(), length.clone()]);
+                both(at_most(times(length, -1), index), is_below)
+            }
+            Stepped | Slice([_, _, true]) => nonzero(operand(operands.len() - 1)?),
+            Digits => both(at_least(operand(0)?, 0), at_least(operand(1)?, 2)),
+            Fold(self::Fold::Min | self::Fold::Max) => {
+                let list = operand(0)?;
+                at_least(self.length(list)?, 1)
+            }
+            Literal | To | Concat | Repeat | Slice(_) | Contains | Compare | Fold(_) | Sorted
+            | Divisors | PrimeFactors | Count | Distinct | Zip | Enumerate | Stretches
+            | Product | Subsets | Partitions | Show(..) => always(),
+        })
+    }
+
+    /// `stops_at` is the truth value of the item that ends an `any` or an `all`.
+    fn clauses(
+        &mut self,
+        clauses: &[Clause],
+        item: &Expr,
+        stops_at: Option<bool>,
+    ) -> Fallible<Loop> {
+        let Some((clause, rest)) = clauses.split_first() else {
+            let stops = match stops_at {
+                Some(true) => truth(self.inliner.inline(item)?),
+                Some(false) => not(self.inliner.inline(item)?),
+                None => Expr::int(0),
+            };
+            return Ok(Loop { defined: self.of(item)?, stops });
+        };
+        let (first, value) = (self.of(clause.expr())?, self.inliner.inline(clause.expr())?);
+        let inner = if let Clause::If(_) = clause {
+            let Loop { defined, stops } = self.clauses(rest, item, stops_at)?;
+            Loop { defined: unless(not(value.clone()), defined), stops: both(value, stops) }
+        } else if let Some(values) = written_items(&value) {
+            // From the last round to the first, each of which guards those after it.
+            let mut later = Loop { defined: always(), stops: Expr::int(0) };
+            for value in values.into_iter().rev() {
+                let round = self.round(clause, value, rest, item, stops_at)?;
+                let defined = both(round.defined, unless(round.stops.clone(), later.defined));
+                later = Loop {
+                    defined: self.inliner.finish(defined)?,
+                    stops: self.inliner.finish(apply(Op::Or, [round.stops, later.stops]))?,
+                };
+            }
+            later
+        } else {
+            let slot = self.inliner.variables.fresh(1);
+            let round = self.round(clause, Expr::var(slot), rest, item, stops_at)?;
+            let mut over_all = |fold: Fold, item: Expr| {
+                let each = Node::Comprehension(vec![Clause::For(slot, value.clone())], item.into());
+                self.inliner.finish(Expr::list(ListOp::Fold(fold), [each.into()]))
+            };
+            // Where the loop stops is not followed, so only a loop that never fails can be told.
+            if round.defined != always() && over_all(Fold::All, round.defined)? != always() {
+                return decline("a loop in the expression may fail");
+            }
+            let stops =
+                if stops_at.is_some() { over_all(Fold::Any, round.stops)? } else { round.stops };
+            Loop { defined: always(), stops }
+        };
+        Ok(Loop { defined: both(first, inner.defined), ..inner })
+    }
+
+    /// The rest of a loop, for one value of its first variable.
+    fn round(
+        &mut self,
+        clause: &Clause,
+        value: Expr,
+        rest: &[Clause],
+        item: &Expr,
+        stops_at: Option<bool>,
+    ) -> Fallible<Loop> {
+        let mut unpacks = always();
+        if let Clause::Unpack(slots, _) = clause {
+            unpacks = apply(Op::Eq, [self.length(value.clone())?, Expr::int(slots.len())]);
+            for (place, slot) in slots.iter().enumerate() {
+                let part = normalise(Expr::list(ListOp::Index, [value.clone(), Expr::int(place)]));
+                self.inliner.bind(*slot, part);
+            }
+        } else {
+            self.inliner.bind(clause.slots()[0], value);
+        }
+        let inner = self.clauses(rest, item, stops_at)?;
+        Ok(Loop { defined: both(unpacks, inner.defined), ..inner })
+    }
+}
+
+fn unless(skipped: Expr, defined: Expr) -> Expr {
+    if defined == always() { defined } else { apply(Op::Or, [skipped, defined]) }
+}
