@@ -51,10 +51,13 @@ pub fn integer(text: &str) -> Result<Int, Error> {
 }
 
 pub fn parameter(source: &Source, name: &str, depth: Depth, meter: &Meter) -> Fallible<Value> {
-    if depth == Depth::Number {
-        return number(source, &format!("the parameter `{name}`"), meter);
+    match depth {
+        Depth::Number => number(source, &format!("the parameter `{name}`"), meter),
+        Depth::List => list(source, Checker::default(), &[], meter).map(Value::List),
+        Depth::Grid => evaluate(source, Checker::default(), &[], meter, |checker, term| {
+            checker.of_depth(depth, term)
+        }),
     }
-    list(source, Checker::default(), &[], meter).map(Value::List)
 }
 
 /// `5`, `1,3,4` and `[1, 3, 4]` are all lists of numbers.
@@ -82,7 +85,7 @@ pub fn heaps(
     meter: &Meter,
 ) -> Fallible<List> {
     let heaps = evaluate(source, program.scope.clone(), params, meter, |checker, term| {
-        if program.fields.len() == 1 {
+        if program.fields.is_one_number() {
             refuse_commas(
                 source,
                 term,

@@ -32,6 +32,20 @@ impl Outcome {
     pub fn of(wins: bool) -> Outcome {
         if wins { Outcome::Win } else { Outcome::Loss }
     }
+
+    /// The same ending, as the other player sees it.
+    pub fn opposite(self) -> Outcome {
+        match self {
+            Outcome::Win => Outcome::Loss,
+            Outcome::Loss => Outcome::Win,
+            Outcome::Draw => Outcome::Draw,
+        }
+    }
+
+    /// The outcome for a player who ends this many points ahead.
+    pub fn of_lead(lead: &Int) -> Outcome {
+        if lead.is_zero() { Outcome::Draw } else { Outcome::of(lead.is_positive()) }
+    }
 }
 
 /// The last number from `low` to `high` that passes `test`, or `low - 1`. The test must never turn

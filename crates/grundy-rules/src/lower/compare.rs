@@ -8,7 +8,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::{Form, Walker};
-use crate::typed::{Bag, Expr, Frame, Heap, Machine, Node, Player, Value, Victor};
+use crate::typed::{Bag, Choice, Expr, Frame, Heap, Machine, Node, Player, Value, Victor};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
@@ -182,13 +182,18 @@ impl Comparison {
         if !program.exists(heap, &mut machine)? {
             return Ok(Meaning::default());
         }
-        let (victor, mut all) = (program.victor(heap, &mut machine)?, vec![]);
+        let (victor, mut all) = (program.victor(heap, Player::First, &mut machine)?, vec![]);
         for &player in movers(form, victor) {
             let mut options = vec![];
-            program.each_option(heap, player, &mut machine, &mut |_, option| {
-                options.push(option);
-                meter.tick(200).map(|()| true)
-            })?;
+            program.each_option(
+                heap,
+                player,
+                &mut machine,
+                &mut |Choice { leaves: option, .. }| {
+                    options.push(option);
+                    meter.tick(200).map(|()| true)
+                },
+            )?;
             all.push(in_order(options));
         }
         Ok(Meaning { exists: true, victor, options: all })

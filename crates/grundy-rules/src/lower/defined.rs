@@ -119,7 +119,7 @@ impl Definedness<'_, '_> {
         use ListOp::*;
         let mut operand = |place: usize| self.inliner.inline(&operands[place]);
         Ok(match op {
-            Index | Replace => {
+            Index | Replace | Remove => {
                 let (list, index) = (operand(0)?, operand(1)?);
                 let length = self.length(list)?;
                 let is_below = apply(Op::Lt, [index.clone(), length.clone()]);
@@ -133,7 +133,9 @@ impl Definedness<'_, '_> {
             }
             Literal | To | Concat | Repeat | Slice(_) | Contains | Compare | Fold(_) | Sorted
             | Divisors | PrimeFactors | Count | Distinct | Zip | Enumerate | Stretches
-            | Product | Subsets | Partitions | Show(..) => always(),
+            | Product | Subsets | Partitions | Reversed | Graph(_) | IsPermutation | Show(..) => {
+                always()
+            }
         })
     }
 

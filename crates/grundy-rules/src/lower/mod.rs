@@ -121,6 +121,9 @@ impl Form {
         misere: bool,
         meter: &Meter,
     ) -> Fallible<Form> {
+        if let Some(reason) = program.without_normal_form() {
+            return grundy_base::stop::decline(reason);
+        }
         let arity = program.fields.len();
         let mut inliner = inline::Inliner::new(&program.library, arity, params.clone(), meter);
         inliner.open = open

@@ -106,7 +106,7 @@ impl Term {
     }
 }
 
-/// A parameter or a number of a heap.
+/// A parameter or a field of a heap.
 #[derive(Debug)]
 pub struct Declaration {
     pub name: Name,
@@ -147,6 +147,9 @@ pub enum Ending {
     MoverWins,
     MoverLoses,
     PlayerWins(Name),
+    Draw,
+    /// `end if`: the score decides.
+    Scored,
 }
 
 #[derive(Debug)]
@@ -164,10 +167,14 @@ pub enum Line {
     Heap(Vec<Declaration>),
     Let(std::sync::Arc<Definition>),
     Require(Term),
-    Move { player: Option<Name>, result: Term, clauses: Vec<Clause> },
+    Move { player: Option<Name>, result: Term, gain: Option<Term>, clauses: Vec<Clause> },
+    Score(Term),
+    Turn(Term),
     End(Ending, Term),
     Code(Code),
     Read { times: Option<Term>, fields: Vec<Field> },
     Cases(Cases),
+    Set(Name, Term),
     Print(Vec<Term>, Vec<Clause>),
+    PrintOneOf(Vec<Term>, Vec<Clause>),
 }

@@ -4,13 +4,14 @@
 //! statement = "title" TEXT | "players" NAME "," NAME | "play" ("normal" | "misere")
 //!           | ("param" | "heap") declared ("," declared)*
 //!           | "let" NAME ("(" names ")")? "=" term | "require" term
-//!           | ("move" | PLAYER "moves") term clause*
-//!           | ("win" | "lose" | PLAYER "wins") "if" term | "code" CODE
+//!           | ("move" | PLAYER "moves") term ("gains" term)? clause*
+//!           | ("win" | "lose" | "draw" | "end" | PLAYER "wins") "if" term
+//!           | "score" term | "turn" term | "code" CODE
 //!           | "read" (term "times")? field ("," field)*
 //!           | "cases" (field | term "times" | "until" ("end" | term))
-//!           | "print" (term ("," term)*)? clause*
-//! declared  = NAME ("[" "]")? ("=" term)?
-//! field     = NAME ("[" term "]")? ("in" term | "of" TEXT)
+//!           | "set" NAME "=" term | "print" ("one" "of")? (term ("," term)*)? clause*
+//! declared  = NAME ("[" "]" ("[" "]")?)? ("=" term)?
+//! field     = NAME ("[" term "]")? ("in" term | "of" TEXT ("to" TEXT)?)
 //! clause    = "for" names "in" disjunction | "if" disjunction
 //! ```
 
@@ -26,10 +27,13 @@ use crate::typed::Depth;
 use grundy_base::source::{Source, Span};
 use grundy_base::stop::{Fallible, Fault, Stop, fault};
 
-const KEYWORDS: [&str; 14] = [
+const KEYWORDS: [&str; 19] = [
     "title", "players", "play", "param", "heap", "let", "require", "move", "win", "lose", "code",
-    "read", "cases", "print",
+    "read", "cases", "print", "draw", "end", "score", "turn", "set",
 ];
+
+/// The most characters in a range such as `"a" to "z"`.
+const MAX_LETTERS: usize = 4096;
 
 pub(super) struct Parser<'a> {
     source: &'a Source,
@@ -163,6 +167,9 @@ impl<'a> Parser<'a> {
             Kind::Name(name) if ["where", "when", "while"].contains(&name.as_str()) => {
                 "a condition starts with `if`"
             }
+            Kind::Name(name) if name == "gains" => {
+                "`gains` follows the move's result, as in `move n - k gains k for k in 1 to 3`"
+            }
             Kind::Name(name) if KEYWORDS.contains(&name.as_str()) => {
                 "a new statement starts on a new line or after `;`, once every bracket is closed"
             }
@@ -253,6 +260,23 @@ impl<'a> Parser<'a> {
             "move" => self.moves(None)?,
             "win" => self.ending(Ending::MoverWins)?,
             "lose" => self.ending(Ending::MoverLoses)?,
+            // `score = 3` is a forgotten `let`.
+            "score" | "turn" | "end" | "draw" | "set" if self.is("=") => {
+                return Err(self.unknown_statement(&word, players).into());
+            }
+            "draw" => self.ending(Ending::Draw)?,
+            "end" => self.ending(Ending::Scored)?,
+            "score" => Line::Score(self.term()?),
+            "turn" => Line::Turn(self.term()?),
+            "set" => {
+                let name = self.name()?;
+                self.expect("=")?;
+                Line::Set(name, self.term()?)
+            }
+            "print" if self.is("one") && self.is_ahead(1, "of") => {
+                self.at += 2;
+                Line::PrintOneOf(self.separated(Self::term)?, self.clauses()?)
+            }
             "code" if *self.peek() == Kind::Code => {
                 self.at += 1;
                 Line::Code(code::parse(self.source, self.tokens[self.at - 1].span)?)
@@ -290,12 +314,16 @@ impl<'a> Parser<'a> {
 
     fn declaration(&mut self) -> Fallible<Declaration> {
         let name = self.name()?;
-        let is_list = self.eat("[");
-        if is_list {
+        let mut depth = Depth::Number;
+        while self.eat("[") {
             self.expect("]")?;
+            let too_deep = || {
+                let message = "this is nested too deeply: the limit is a list of lists";
+                Fault::at(self.since(name.span), message)
+            };
+            depth = depth.deeper().ok_or_else(too_deep)?;
         }
         let default = if self.eat("=") { Some(self.term()?) } else { None };
-        let depth = if is_list { Depth::List } else { Depth::Number };
         Ok(Declaration { name, depth, default })
     }
 
@@ -311,7 +339,9 @@ impl<'a> Parser<'a> {
     }
 
     fn moves(&mut self, player: Option<Name>) -> Fallible<Line> {
-        Ok(Line::Move { player, result: self.term()?, clauses: self.clauses()? })
+        let result = self.term()?;
+        let gain = if self.eat("gains") { Some(self.term()?) } else { None };
+        Ok(Line::Move { player, result, gain, clauses: self.clauses()? })
     }
 
     fn ending(&mut self, ending: Ending) -> Fallible<Line> {
@@ -349,13 +379,32 @@ impl<'a> Parser<'a> {
         let domain = if self.eat("in") {
             Domain::Numbers(self.term()?)
         } else if self.eat("of") {
-            Domain::Letters(self.text()?)
+            Domain::Letters(self.letters()?)
         } else {
             return Err(
                 self.unexpected(&format!("the allowed range, as in `{} in 1 to 100`", name.text))
             );
         };
         Ok(Field { name, length, domain })
+    }
+
+    /// The characters of a text, or of a range such as `"a" to "z"`.
+    fn letters(&mut self) -> Fallible<String> {
+        let (start, first) = (self.span(), self.text()?);
+        if !self.eat("to") {
+            return Ok(first);
+        }
+        let message = match (first.parse::<char>(), self.text()?.parse::<char>()) {
+            (Ok(low), Ok(high)) if low > high => "this range of characters is empty".to_owned(),
+            (Ok(low), Ok(high)) if (low..=high).nth(MAX_LETTERS).is_none() => {
+                return Ok((low..=high).collect());
+            }
+            (Ok(_), Ok(_)) => {
+                format!("this range is too long: the limit is {MAX_LETTERS} characters")
+            }
+            _ => "each end of this range must be one character".to_owned(),
+        };
+        Err(Fault::at(self.since(start), message).into())
     }
 
     fn cases(&mut self) -> Fallible<Cases> {

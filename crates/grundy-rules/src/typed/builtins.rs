@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::check::Typed;
 use super::terms::{mismatch, unify};
-use super::{Checker, Expr, Fold, ListOp, Node, Op, Question, Type};
+use super::{Checker, Expr, Fold, GraphOp, ListOp, Node, Op, Question, Type};
 use crate::syntax::ast::{Name, Term};
 use grundy_base::stop::{Fallible, Fault};
 
@@ -50,6 +50,19 @@ pub(super) const NAMES: [&str; 39] = [
     "count_losing",
 ];
 
+/// Functions whose names mean nothing unless they are called, so a claim may use them as variables.
+pub(super) const CALLED_ONLY: [&str; 9] = [
+    "score",
+    "remoteness",
+    "reversed",
+    "remove",
+    "neighbours",
+    "path",
+    "is_tree",
+    "is_acyclic",
+    "is_permutation",
+];
+
 /// Advice for names that people bring from other languages.
 pub(super) fn instead_of(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -91,8 +104,10 @@ impl Checker {
         let function = name.text.as_str();
         let allowed = match function {
             "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
-            "iroot" | "count" | "stretches" | "subsets" => 2..=2,
-            "power_mod" | "replace" => 3..=3,
+            "iroot" | "count" | "stretches" | "subsets" | "remove" | "is_acyclic" => 2..=2,
+            "power_mod" | "replace" | "neighbours" | "is_tree" => 3..=3,
+            "path" => 4..=4,
+            "score" | "remoteness" => 1..=2,
             "digits" | "wins" | "loses" | "draws" | "winner" | "winning_moves" => 1..=2,
             "range" => 1..=3,
             "count_losing" => 2..=3,
@@ -143,14 +158,19 @@ impl Checker {
             "winner" => self.question(Question::Winner, arguments, Type::Text),
             "grundy" => self.question(Question::Grundy, arguments, Type::Int),
             "winning_moves" => {
-                let heap = match self.heap.len() {
-                    _ if self.heap.is_one_list() => numbers,
-                    1 => Type::Int,
-                    count => Type::Tuple(vec![Type::Int; count].into()),
-                };
+                let heap = self.heap.ty();
                 let moves = Type::list(Type::Tuple([Type::Int, Type::list(heap)].into()));
                 self.question(Question::WinningMoves, arguments, moves)
             }
+            "score" => self.question(Question::Score, arguments, Type::Int),
+            "remoteness" => self.question(Question::Remoteness, arguments, Type::Int),
+            "is_permutation" => {
+                Ok((Expr::list(ListOp::IsPermutation, [self.numbers(first)?]), Type::Bool))
+            }
+            "neighbours" => self.graph(GraphOp::Neighbours, &arguments[..2], &arguments[2..]),
+            "path" => self.graph(GraphOp::Path, &arguments[..2], &arguments[2..]),
+            "is_tree" => self.graph(GraphOp::IsTree, &arguments[1..], &arguments[..1]),
+            "is_acyclic" => self.graph(GraphOp::IsAcyclic, arguments, &[]),
             "count_losing" => self.count_losing(arguments),
             _ => self.on_list(function, arguments),
         }
@@ -160,6 +180,19 @@ impl Checker {
         let arguments =
             arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<_>>()?;
         Ok((Node::Op(op, arguments).into(), if op.gives_truth() { Type::Bool } else { Type::Int }))
+    }
+
+    fn graph(&mut self, op: GraphOp, edges: &[Term], numbers: &[Term]) -> Fallible<Typed> {
+        let mut exprs =
+            edges.iter().map(|ends| self.numbers(ends)).collect::<Fallible<Vec<_>>>()?;
+        for number in numbers {
+            exprs.push(self.number(number)?);
+        }
+        let ty = match op {
+            GraphOp::Neighbours | GraphOp::Path => Type::list(Type::Int),
+            GraphOp::IsTree | GraphOp::IsAcyclic => Type::Bool,
+        };
+        Ok((Expr::list(ListOp::Graph(op), exprs), ty))
     }
 
     fn fold(&mut self, fold: Fold, list: &Term) -> Fallible<Typed> {
@@ -196,7 +229,7 @@ impl Checker {
     fn on_list(&mut self, function: &str, arguments: &[Term]) -> Fallible<Typed> {
         let (list, mut item) = self.sequence(&arguments[0])?;
         let mut exprs = vec![list];
-        if let "replace" | "subsets" = function {
+        if let "replace" | "subsets" | "remove" = function {
             exprs.push(self.number(&arguments[1])?);
         }
         if let Some(last) = arguments.get(exprs.len()) {
@@ -206,6 +239,8 @@ impl Checker {
         }
         let (op, ty) = match function {
             "sorted" => (ListOp::Sorted, Type::list(item)),
+            "reversed" => (ListOp::Reversed, Type::list(item)),
+            "remove" => (ListOp::Remove, Type::list(item)),
             "distinct" => (ListOp::Distinct, Type::list(item)),
             "replace" => (ListOp::Replace, Type::list(item)),
             "count" => (ListOp::Count, Type::Int),
@@ -248,7 +283,7 @@ impl Checker {
         if !self.is_heap(&heap, false) {
             return Err(self.not_a_heap(arguments[1].span, &heap).into());
         }
-        let mut exprs = vec![count, sizes];
+        let mut exprs = vec![count, self.each_as_tuple(sizes, &heap)];
         exprs.extend(arguments.get(2).map(|modulus| self.number(modulus)).transpose()?);
         self.uses.questions = true;
         Ok((Node::Ask(Question::CountLosing, exprs).into(), Type::Int))

@@ -34,6 +34,7 @@ pub(super) struct Uses {
     pub(super) numbers: usize,
     pub(super) params: usize,
     pub(super) questions: bool,
+    pub(super) mover: bool,
     height: usize,
 }
 
@@ -49,6 +50,8 @@ struct Let {
 pub struct Checker {
     pub library: Library,
     pub(super) heap: super::Fields,
+    /// The slot of `mover`, once something has read it.
+    pub(super) mover: Option<Slot>,
     pub(super) in_judge: bool,
     pub(super) uses: Uses,
     /// Loop variables and arguments, the innermost last.
@@ -189,7 +192,7 @@ impl Checker {
         let ((body, ty), mut uses) = self.watching(|checker| checker.term(&definition.body))?;
         (self.locals, self.visible, self.in_judge) = outer;
         uses.height -= self.depth;
-        let is_constant = arguments.is_empty() && uses.numbers == 0;
+        let is_constant = arguments.is_empty() && uses.numbers == 0 && !uses.mover;
         self.library.functions.push(Function { arguments, body, is_constant });
         let instance = (self.library.functions.len() - 1, ty, uses);
         self.instances.insert(key, instance.clone());
@@ -207,6 +210,12 @@ impl Checker {
                 .help(format!("pass the heap as an argument, as in `let {name}(n) = …`"))
                 .into());
         }
+        if self.in_judge && uses.mover {
+            let name = &self.lets[index].definition.name.text;
+            let message = format!("`{name}` depends on `mover`, so it has no value here");
+            return Err(Fault::at(span, message).into());
+        }
+        self.uses.mover |= uses.mover;
         self.deeper(uses.height, span, |_| Ok(()))?;
         self.uses.numbers = self.uses.numbers.max(uses.numbers);
         self.uses.params = self.uses.params.max(uses.params);
@@ -256,6 +265,11 @@ impl Checker {
             Some(Meaning::Let(index)) if self.lets[index].definition.arguments.is_none() => {
                 self.use_let(index, vec![], span)
             }
+            None if name == "mover" && !self.in_judge && !self.heap.is_empty() => {
+                let slot = self.mover.unwrap_or_else(|| self.slot());
+                (self.mover, self.uses.mover) = (Some(slot), true);
+                Ok((Expr::var(slot), Type::Text))
+            }
             None if !builtins::NAMES.contains(&name) => {
                 Err(self.unknown(name, span, "name").into())
             }
@@ -282,7 +296,7 @@ impl Checker {
             return self.use_let(*index, arguments, span);
         }
         // A value cannot be called, so `count(xs, 1)` still works beside a variable named `count`.
-        if builtins::NAMES.contains(&name.text.as_str()) {
+        if builtins::NAMES.iter().chain(&builtins::CALLED_ONLY).any(|known| *known == name.text) {
             return self.builtin(name, arguments);
         }
         if is_local || meaning.is_some() {
@@ -305,7 +319,9 @@ impl Checker {
         let mut known: Vec<&str> = self.outer.keys().map(String::as_str).collect();
         known.sort_unstable();
         known.extend(self.locals.iter().map(|local| local.0.as_str()));
-        known.extend(builtins::NAMES.iter().filter(|_| what == "function"));
+        known.extend(
+            builtins::NAMES.iter().chain(&builtins::CALLED_ONLY).filter(|_| what == "function"),
+        );
         let fault = match what {
             "name" if !self.in_judge && !self.heap.is_empty() => fault
                 .help(format!("declare it with `param {name}`, or loop with `for {name} in …`")),

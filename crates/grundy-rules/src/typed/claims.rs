@@ -1,7 +1,7 @@
 //! What a claim may say beyond the judge section: free names, and questions to other games.
 
 use super::check::Typed;
-use super::{Checker, Expr, ListOp, Node, Program, Question, Slot, Type, Value, heap_value};
+use super::{Checker, Expr, ListOp, Node, Program, Question, Slot, Type, Value};
 use crate::syntax::ast::{Name, Term};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -114,7 +114,7 @@ impl Program {
             .to_vec(meter)
             .ok()?
             .iter()
-            .map(|heap| Some(self.fields.show(&heap_value(heap, meter).ok()?)))
+            .map(|heap| Some(self.fields.show(&self.fields.heap_of(heap, meter).ok()?)))
             .collect::<Option<Vec<_>>>()?;
         let position =
             if let [only] = &heaps[..] { only.clone() } else { format!("[{}]", heaps.join(", ")) };
@@ -135,6 +135,11 @@ impl Program {
             (Question::Winner, Value::Text(winner)) => {
                 let turn = player.map_or(String::new(), |it| format!(" if {it} moves first"));
                 format!("From {position}, the winner is {winner}{turn}.")
+            }
+            (Question::Score | Question::Remoteness, Value::Int(number)) => {
+                let what = if question == Question::Score { "score" } else { "remoteness" };
+                let turn = player.map_or(String::new(), |it| format!(" if {it} moves first"));
+                format!("The {what} of {position} is {}{turn}.", number.brief())
             }
             (Question::Wins, Value::Int(truth)) => verb("win", truth),
             (Question::Loses, Value::Int(truth)) => verb("lose", truth),

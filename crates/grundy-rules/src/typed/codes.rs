@@ -38,7 +38,7 @@ impl Checker {
                 } else {
                     self.fixed_parts(*leaves, rest, &mut clauses)
                 };
-                moves.push(Move { player: None, clauses, result, span });
+                moves.push(Move { player: None, clauses, result, gain: None, span });
             }
         }
         moves

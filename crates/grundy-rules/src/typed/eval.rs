@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::list_ops::Folding;
-use super::{Clause, Expr, Library, List, ListOp, Node, Op, Question, Slot, Value};
+use super::{Clause, Depth, Expr, Library, List, ListOp, Node, Op, Question, Slot, Value};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, fault};
@@ -236,8 +236,14 @@ impl<'a> Machine<'a> {
             (Some(value), _) => Ok(value.clone()),
             (None, Some(default)) => self.meter.tick(5).and_then(|()| self.value(default)),
             (None, None) => {
-                let (name, example) =
-                    (&param.name, if param.depth != super::Depth::Number { "1,3,4" } else { "3" });
+                let (name, example) = (
+                    &param.name,
+                    match param.depth {
+                        Depth::Number => "3",
+                        Depth::List => "1,3,4",
+                        Depth::Grid => "'[[1, 2], [3, 4]]'",
+                    },
+                );
                 let fault = Fault::at(param.span, format!("the parameter `{name}` has no value"));
                 Err(fault.help(format!("set it with -p, as in `-p {name}={example}`")).into())
             }

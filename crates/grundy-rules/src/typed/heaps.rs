@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::{Machine, Move, Program, Value, Victor};
+use super::{Machine, Program, Value, Victor};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
+use grundy_base::source::Span;
 use grundy_base::stop::{Fallible, Fault, fault};
 use grundy_theory::Outcome;
 
@@ -24,6 +25,11 @@ impl Player {
 
     pub fn other(self) -> Player {
         Player::BOTH[1 - self as usize]
+    }
+
+    /// Turns a score for the first player into one for this player, and back.
+    pub fn signed(self, score: Int) -> Int {
+        if self == Player::First { score } else { -score }
     }
 }
 
@@ -74,6 +80,17 @@ impl Bag {
     }
 }
 
+/// One move that a heap offers.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// What takes the heap's place.
+    pub leaves: Bag,
+    /// The mover's points.
+    pub gain: Int,
+    /// The statement that allows it.
+    pub span: Span,
+}
+
 /// Refuses a heap number of more than 10,000 digits.
 #[inline]
 pub fn check_number(number: &Int) -> Fallible<()> {
@@ -84,7 +101,8 @@ pub fn check_number(number: &Int) -> Fallible<()> {
     Ok(())
 }
 
-/// The numbers in a value that stands for one heap.
+/// The numbers in a number or a list of numbers. [`Fields::heap_of`](super::Fields::heap_of) reads
+/// a heap of any shape.
 pub fn heap_value(value: &Value, meter: &Meter) -> Fallible<Heap> {
     let heap = match value {
         Value::List(list) => {
@@ -106,21 +124,60 @@ impl Program {
         }
     }
 
-    /// Fills in the trailing numbers that have defaults.
+    /// Fills in the trailing fields that have defaults.
     pub fn complete(&self, heap: &mut Heap, machine: &mut Machine) -> Fallible<()> {
-        if self.fields.has_lists() {
-            return Ok(());
-        }
-        for number in self.fields.iter().skip(heap.len()) {
-            let Some(default) = &number.default else {
-                return fault(format!("this heap lacks its number `{}`", number.name));
+        for field in self.fields.iter().skip(self.fields.count_in(heap)) {
+            let Some(default) = &field.default else {
+                let kind = if field.depth == super::Depth::Number { "number" } else { "list" };
+                return fault(format!("this heap lacks its {kind} `{}`", field.name));
             };
             self.fields.load(heap, machine);
-            let value = machine.int(default)?;
-            check_number(&value)?;
-            heap.push(value);
+            field.depth.write(&machine.value(default)?, heap, machine.meter)?;
         }
         Ok(())
+    }
+
+    /// Puts a heap and the player to move where the rules read them.
+    fn load(&self, heap: &[Int], player: Player, machine: &mut Machine) {
+        self.fields.load(heap, machine);
+        if let Some(slot) = self.mover {
+            machine.set(slot, Value::text(&self.players[player as usize]));
+        }
+    }
+
+    /// The player who moves at this heap, if the rules have `turn`.
+    pub fn turn_at(&self, heap: &[Int], machine: &mut Machine) -> Fallible<Option<Player>> {
+        let Some(turn) = &self.turn else { return Ok(None) };
+        self.fields.load(heap, machine);
+        let at_heap = || self.fields.at_heap(heap);
+        let named = machine.value(turn).map_err(|stop| stop.noted(at_heap))?;
+        let name = if let Value::Text(name) = &named { name.as_str() } else { "" };
+        match self.players.iter().position(|player| player == name) {
+            Some(place) => Ok(Some(Player::BOTH[place])),
+            None => {
+                Err(Fault::at(turn.span, format!("`{name}` is not a player, so it has no turn"))
+                    .note(at_heap())
+                    .into())
+            }
+        }
+    }
+
+    /// What the first player gains if play ends at this heap with `player` to move.
+    pub fn last_score(&self, heap: &[Int], player: Player, machine: &mut Machine) -> Fallible<Int> {
+        let Some(score) = &self.score else { return Ok(Int::ZERO) };
+        self.load(heap, player, machine);
+        machine.int(score).map_err(|stop| stop.noted(|| self.fields.at_heap(heap)))
+    }
+
+    /// Refuses a sum of heaps, or no heap, where the game is played on one.
+    pub fn admit_sum(&self, position: &[(Heap, Int)]) -> Fallible<()> {
+        match self.needs_one_heap() {
+            Some((statement, span)) if !matches!(position, [(_, copies)] if *copies == 1) => {
+                let message = format!("a game with {statement} is played on exactly one heap");
+                Err(Fault::at(span, message).into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The first `require` that a heap with no negative number breaks.
@@ -158,9 +215,16 @@ impl Program {
             .into())
     }
 
-    /// Who wins, if the game ends at this heap.
-    pub fn victor(&self, heap: &[Int], machine: &mut Machine) -> Fallible<Option<Victor>> {
-        self.fields.load(heap, machine);
+    /// Who wins, if an end condition holds at this heap with `player` to move.
+    pub fn victor(
+        &self,
+        heap: &[Int],
+        player: Player,
+        machine: &mut Machine,
+    ) -> Fallible<Option<Victor>> {
+        if !self.endings.is_empty() {
+            self.load(heap, player, machine);
+        }
         for ending in &self.endings {
             if machine
                 .truth(&ending.condition)
@@ -172,19 +236,19 @@ impl Program {
         Ok(None)
     }
 
-    /// Visits what each available move leaves in place of `heap`, exactly as the rules are written,
-    /// until the visitor returns false.
+    /// Visits each available move in `heap`, exactly as the rules are written, until the visitor
+    /// returns false.
     pub fn each_option(
         &self,
         heap: &[Int],
         player: Player,
         machine: &mut Machine,
-        visit: &mut dyn FnMut(&Move, Bag) -> Fallible<bool>,
+        visit: &mut dyn FnMut(Choice) -> Fallible<bool>,
     ) -> Fallible<()> {
         let meter = machine.meter;
         // `require` reads the same slots as the move that is being run, so it gets its own.
         let mut spare = (!self.requires.is_empty()).then(|| machine.frame.clone());
-        self.fields.load(heap, machine);
+        self.load(heap, player, machine);
         for rule in self.moves.iter().filter(|rule| rule.player.is_none_or(|owner| owner == player))
         {
             let mut elsewhere = false;
@@ -192,7 +256,7 @@ impl Program {
                 let mut parts = vec![];
                 machine.list(&rule.result)?.groups(meter, &mut |part, copies| {
                     parts.push((
-                        heap_value(part, meter).map_err(|stop| stop.placed(rule.span))?,
+                        self.fields.heap_of(part, meter).map_err(|stop| stop.placed(rule.span))?,
                         copies.clone(),
                     ));
                     Ok(())
@@ -209,7 +273,13 @@ impl Program {
                             None => !part.iter().any(Int::is_negative),
                         };
                 }
-                let go_on = !available || visit(rule, Bag::new(parts))?;
+                elsewhere = false;
+                if !available {
+                    return Ok(true);
+                }
+                let gain = rule.gain.as_ref().map_or(Ok(Int::ZERO), |gain| machine.int(gain))?;
+                elsewhere = true;
+                let go_on = visit(Choice { leaves: Bag::new(parts), gain, span: rule.span })?;
                 elsewhere = false;
                 Ok(go_on)
             });

@@ -244,6 +244,18 @@ fn stretches(list: &List, wanted: &Value, meter: &Meter) -> Fallible<List> {
     Ok(lengths.into())
 }
 
+fn is_permutation(list: &List, meter: &Meter) -> Fallible<bool> {
+    let items = list.to_vec(meter)?;
+    let mut seen = vec![false; items.len()];
+    for item in items {
+        match (item.into_int()? - 1).to_usize().and_then(|place| seen.get_mut(place)) {
+            Some(seen) if !*seen => *seen = true,
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
+}
+
 fn zip(lists: &[Value], meter: &Meter) -> Fallible<List> {
     let lengths =
         lists.iter().map(|list| list.as_list()?.len(meter)).collect::<Fallible<Vec<_>>>()?;
@@ -283,6 +295,17 @@ impl ListOp {
                 ty.show(&arguments[0], separator, &mut text, meter)?;
                 text.truncate(text.len().saturating_sub(separator.len()));
                 return Ok(Value::text(text));
+            }
+            ListOp::IsPermutation => {
+                return Ok(Value::Int(Int::from_bool(is_permutation(list(0)?, meter)?)));
+            }
+            ListOp::Graph(op) => return op.apply(arguments, meter),
+            ListOp::Reversed => slice(list(0)?, [None, None, Some(Int::from(-1))], meter)?,
+            ListOp::Remove => {
+                let place = place(list(0)?, &int(1)?, meter)?;
+                let mut values = list(0)?.to_vec(meter)?;
+                values.remove(place.saturating_u64() as usize);
+                values.into()
             }
             ListOp::Literal => arguments.to_vec().into(),
             ListOp::To => List::range(int(0)?, &int(1)?),

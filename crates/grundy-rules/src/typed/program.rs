@@ -1,8 +1,9 @@
 //! A checked rule file.
 
-use super::{Checker, Clause, Depth, Expr, Fields, Machine, Player, Slot, Value};
+use super::{Checker, Clause, Depth, Expr, Fields, ListOp, Machine, Node, Player, Slot, Value};
 use grundy_base::source::{Source, Span};
 use grundy_base::stop::{Fallible, Fault};
+use grundy_theory::Outcome;
 
 /// What expressions refer to by number.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +39,21 @@ pub struct Move {
     pub clauses: Vec<Clause>,
     /// Always a list of heaps.
     pub result: Expr,
+    pub gain: Option<Expr>,
     pub span: Span,
+}
+
+impl Move {
+    /// Whether the result is written as exactly one heap.
+    pub fn leaves_one_heap(&self) -> bool {
+        fn is_one(result: &Expr) -> bool {
+            match &result.node {
+                Node::If(parts) => parts[1..].iter().all(is_one),
+                node => matches!(node, Node::List(ListOp::Literal, heaps) if heaps.len() == 1),
+            }
+        }
+        is_one(&self.result)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,15 +61,21 @@ pub enum Victor {
     Mover,
     Opponent,
     Player(Player),
+    /// `draw if`, or in a scoring game `end if`.
+    Nobody,
 }
 
 impl Victor {
     pub fn is(self, mover: Player) -> bool {
         match self {
             Victor::Mover => true,
-            Victor::Opponent => false,
+            Victor::Opponent | Victor::Nobody => false,
             Victor::Player(player) => player == mover,
         }
+    }
+
+    pub fn outcome(self, mover: Player) -> Outcome {
+        if self == Victor::Nobody { Outcome::Draw } else { Outcome::of(self.is(mover)) }
     }
 }
 
@@ -120,6 +141,12 @@ pub enum Step {
         items: Vec<Expr>,
         clauses: Vec<Clause>,
     },
+    /// Any one of the lines that `Print` would give is right.
+    PrintOneOf {
+        items: Vec<Expr>,
+        clauses: Vec<Clause>,
+    },
+    Set(Target, Expr),
 }
 
 #[derive(Clone, Debug)]
@@ -134,18 +161,32 @@ pub struct Program {
     pub requires: Vec<Expr>,
     pub endings: Vec<Ending>,
     pub moves: Vec<Move>,
+    /// The first statement that makes this a scoring game.
+    pub scoring: Option<Span>,
+    /// What the first player gains when play ends.
+    pub score: Option<Expr>,
+    /// The name of the player who moves at a heap.
+    pub turn: Option<Expr>,
+    /// Where the name of the player to move is kept, if the rules read it.
+    pub mover: Option<Slot>,
     pub judge: Vec<Step>,
     pub library: Library,
     /// The names in scope after the rules, from which `eval` carries on.
     pub scope: Checker,
 }
 
-impl Field {
-    pub fn assign(&self, value: Value, machine: &mut Machine) {
-        if let Some(param) = self.target.param {
+impl Target {
+    pub fn assign(self, value: Value, machine: &mut Machine) {
+        if let Some(param) = self.param {
             machine.frame.set_param(param, value.clone());
         }
-        machine.set(self.target.slot, value);
+        machine.set(self.slot, value);
+    }
+}
+
+impl Field {
+    pub fn assign(&self, value: Value, machine: &mut Machine) {
+        self.target.assign(value, machine);
     }
 }
 
@@ -159,8 +200,73 @@ impl Program {
         }
     }
 
+    /// Whether it can matter which of the two players is to move.
     pub fn is_partisan(&self) -> bool {
         self.moves.iter().any(|rule| rule.player.is_some())
             || self.endings.iter().any(|ending| matches!(ending.victor, Victor::Player(_)))
+            || self.mover.is_some()
+            || self.turn.is_some()
+            || self.score.is_some()
+    }
+
+    pub fn is_scored(&self) -> bool {
+        self.scoring.is_some()
+    }
+
+    /// Whether the players alternate, and every play that ends has a winner, who is not found by
+    /// counting points. Most of the theory assumes this.
+    pub fn is_win_or_lose(&self) -> bool {
+        !self.is_scored()
+            && self.turn.is_none()
+            && self.endings.iter().all(|ending| ending.victor != Victor::Nobody)
+    }
+
+    /// What these rules have that only the rules as written can express, if anything.
+    pub fn without_normal_form(&self) -> Option<&'static str> {
+        let splits = !self.moves.iter().all(Move::leaves_one_heap);
+        let has_grid = self.library.params.iter().any(|param| param.depth == Depth::Grid);
+        match () {
+            () if self.is_scored() => Some("the game is played for a score"),
+            () if self.turn.is_some() => Some("the rules have `turn`"),
+            () if !self.is_win_or_lose() => Some("the rules have `draw if`"),
+            () if self.mover.is_some() => Some("the rules read `mover`"),
+            () if self.fields.is_nested() => {
+                Some("a heap has several lists, or numbers beside one")
+            }
+            () if self.fields.has_lists() && splits => Some("a list splits into several"),
+            () if has_grid => Some("a parameter is a list of lists"),
+            () => None,
+        }
+    }
+
+    /// A statement that confines the game to one heap, and its place.
+    pub fn needs_one_heap(&self) -> Option<(&'static str, Span)> {
+        let ending = self.endings.first().map(|ending| {
+            let statement = match ending.victor {
+                Victor::Nobody if self.is_scored() => "`end if`",
+                Victor::Nobody => "`draw if`",
+                _ => "`win if` or `lose if`",
+            };
+            (statement, ending.condition.span)
+        });
+        let turn = self.turn.as_ref().map(|turn| ("`turn`", turn.span));
+        turn.or(ending).or(self.score.as_ref().map(|score| ("`score`", score.span)))
+    }
+
+    /// Refuses something that has no meaning in a scoring game, such as "Grundy values".
+    pub fn refuse_if_scored(&self, what: &str) -> Fallible<()> {
+        let Some(span) = self.scoring else { return Ok(()) };
+        let fault =
+            Fault::at(span, format!("this game is played for a score, so it has no {what}"));
+        Err(fault.help("ask for `score(…)` or `winner(…)` instead").into())
+    }
+
+    pub fn demand_scores(&self) -> Fallible<()> {
+        if self.is_scored() {
+            return Ok(());
+        }
+        let fault =
+            Fault::new("this game has no score, because its rules have no `gains` or `score`");
+        Err(fault.help("ask for `wins(…)` or `winner(…)` instead").into())
     }
 }

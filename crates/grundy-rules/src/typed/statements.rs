@@ -1,25 +1,29 @@
-//! Statements to a checked program.
+//! The statements of the rules to a checked program.
 
 use super::check::Meaning;
 use super::terms::mismatch;
 use super::*;
-use crate::syntax::MAX_NESTING;
-use crate::syntax::ast::{
-    self, Cases, Declaration, Line, Name, Operator, Statement, Term, TermKind,
-};
+use crate::syntax::ast::{self, Declaration, Line, Name, Operator, Statement, Term, TermKind};
 use grundy_base::source::{Source, Span};
 use grundy_base::stop::{Fallible, Fault};
 
-const MAX_NUMBERS: usize = 64;
+const MAX_FIELDS: usize = 64;
 
-fn refuse<T>(span: Span, message: impl Into<String>) -> Fallible<T> {
+pub(super) fn refuse<T>(span: Span, message: impl Into<String>) -> Fallible<T> {
     Err(Fault::at(span, message).into())
 }
 
 impl Program {
     pub fn check(source: &Source, statements: &[Statement]) -> Fallible<Program> {
         let starts_judge = |statement: &Statement| {
-            matches!(statement.line, Line::Read { .. } | Line::Cases(_) | Line::Print(..))
+            matches!(
+                statement.line,
+                Line::Read { .. }
+                    | Line::Cases(_)
+                    | Line::Set(..)
+                    | Line::Print(..)
+                    | Line::PrintOneOf(..)
+            )
         };
         let (rules, judge) = statements
             .split_at(statements.iter().position(starts_judge).unwrap_or(statements.len()));
@@ -31,7 +35,9 @@ impl Program {
                 late.span,
                 "this belongs to the rules, which come before the judge section",
             );
-            return Err(fault.help("move it above the first `read`, `cases` or `print`").into());
+            return Err(fault
+                .help("move it above the first `read`, `cases`, `set` or `print`")
+                .into());
         }
         let mut program = Program {
             source: source.clone(),
@@ -43,6 +49,10 @@ impl Program {
             requires: vec![],
             endings: vec![],
             moves: vec![],
+            scoring: None,
+            score: None,
+            turn: None,
+            mover: None,
             judge: vec![],
             library: Library::default(),
             scope: Checker::default(),
@@ -55,6 +65,7 @@ impl Program {
             }
         }
         rules.iter().try_for_each(|statement| program.rule(statement, &mut checker))?;
+        program.check_scoring(rules)?;
         program.check_moves(rules)?;
         checker.in_judge = true;
         program.scope = checker.clone();
@@ -71,6 +82,8 @@ impl Program {
                 Line::Title(_) => "`title`",
                 Line::Players(..) => "`players`",
                 Line::Play { .. } => "`play`",
+                Line::Score(_) => "`score`",
+                Line::Turn(_) => "`turn`",
                 Line::Heap(_) | Line::Code(_) => "`heap` or `code`",
                 _ => continue,
             };
@@ -136,25 +149,19 @@ impl Program {
 
     fn heap(&mut self, numbers: &[Declaration], checker: &mut Checker) -> Fallible<()> {
         for (place, Declaration { name, depth, default }) in numbers.iter().enumerate() {
-            match (*depth != Depth::Number, default) {
-                _ if place == MAX_NUMBERS => {
+            match default {
+                _ if place == MAX_FIELDS => {
                     return refuse(
                         name.span,
                         format!(
-                            "a heap has at most {MAX_NUMBERS} numbers; for more, write `heap a[]`"
+                            "a heap has at most {MAX_FIELDS} numbers; for more, write `heap a[]`"
                         ),
                     );
                 }
-                (true, _) if numbers.len() > 1 || default.is_some() => {
-                    return refuse(
-                        name.span,
-                        "a list is the whole position: it stands alone and has no default",
-                    );
-                }
-                (_, Some(_)) if place == 0 => {
+                Some(_) if place == 0 => {
                     return refuse(name.span, "a heap's first number cannot have a default");
                 }
-                (_, None) if place > 0 && numbers[place - 1].default.is_some() => {
+                None if place > 0 && numbers[place - 1].default.is_some() => {
                     return refuse(name.span, "only the last numbers of a heap may have defaults");
                 }
                 _ => {}
@@ -188,11 +195,7 @@ impl Program {
                         .iter()
                         .position(|param| param.name == name.text)
                         .unwrap_or(0);
-                    let default = if *depth == Depth::List {
-                        checker.numbers(term)?
-                    } else {
-                        checker.number(term)?
-                    };
+                    let default = checker.of_depth(*depth, term)?;
                     if checker.uses.numbers > 0 || checker.uses.params > index {
                         return refuse(
                             term.span,
@@ -207,7 +210,7 @@ impl Program {
             Line::Heap(numbers) => {
                 for (place, number) in numbers.iter().enumerate() {
                     let Some(term) = &number.default else { continue };
-                    self.fields.all[place].default = Some(checker.number(term)?);
+                    self.fields.all[place].default = Some(checker.of_depth(number.depth, term)?);
                     if checker.uses.numbers > place {
                         return refuse(
                             term.span,
@@ -222,6 +225,7 @@ impl Program {
                     ast::Ending::MoverWins => Victor::Mover,
                     ast::Ending::MoverLoses => Victor::Opponent,
                     ast::Ending::PlayerWins(name) => Victor::Player(self.player(name)),
+                    ast::Ending::Draw | ast::Ending::Scored => Victor::Nobody,
                 };
                 self.endings.push(Ending { condition: checker.condition(condition)?, victor });
             }
@@ -229,14 +233,32 @@ impl Program {
                 checker.library.height += 200;
                 self.moves.extend(checker.spell_out(code, statement.span));
             }
-            Line::Move { player, result, clauses } => {
+            Line::Score(points) => {
+                self.scoring.get_or_insert(statement.span);
+                self.score = Some(checker.number(points)?);
+            }
+            Line::Turn(player) => match checker.term(player)? {
+                (player, Type::Text) => self.turn = Some(player),
+                (_, ty) => return mismatch(player.span, "a player's name", &ty),
+            },
+            Line::Move { player, result, gain, clauses } => {
                 self.refuse_bare_range(result)?;
-                let (clauses, result) =
-                    checker.clauses(clauses, |checker| checker.heaps(result, true))?;
+                let (clauses, (result, gain)) = checker.clauses(clauses, |checker| {
+                    let result = checker.heaps(result, true)?;
+                    Ok((result, gain.as_ref().map(|gain| checker.number(gain)).transpose()?))
+                })?;
+                self.scoring = self.scoring.or(gain.is_some().then_some(statement.span));
                 let player = player.as_ref().map(|name| self.player(name));
-                self.moves.push(Move { player, clauses, result, span: statement.span });
+                self.moves.push(Move { player, clauses, result, gain, span: statement.span });
             }
             _ => {}
+        }
+        if checker.uses.mover {
+            if !matches!(statement.line, Line::Move { .. } | Line::End(..) | Line::Score(_)) {
+                let message = "`mover` has a value only in moves, end conditions and `score`";
+                return refuse(statement.span, message);
+            }
+            self.mover = checker.mover;
         }
         if checker.uses.questions {
             let fault = Fault::at(
@@ -257,13 +279,14 @@ impl Program {
         }
         let (condition, uses) = checker.watching(|checker| checker.condition(condition))?;
         checker.uses.questions |= uses.questions;
+        checker.uses.mover |= uses.mover;
         if uses.numbers == 0 { &mut self.premises } else { &mut self.requires }.push(condition);
         Ok(())
     }
 
     fn refuse_bare_range(&self, result: &Term) -> Fallible<()> {
         match &result.form {
-            _ if self.fields.is_one_list() => Ok(()),
+            _ if self.fields.has_lists() => Ok(()),
             TermKind::Conditional(parts) => {
                 parts[1..].iter().try_for_each(|branch| self.refuse_bare_range(branch))
             }
@@ -281,21 +304,39 @@ impl Program {
         }
     }
 
-    fn check_moves(&self, rules: &[Statement]) -> Fallible<()> {
-        fn leaves_one_heap(result: &Expr) -> bool {
-            match &result.node {
-                Node::If(parts) => parts[1..].iter().all(leaves_one_heap),
-                node => matches!(node, Node::List(ListOp::Literal, heaps) if heaps.len() == 1),
-            }
+    /// Points decide a scoring game, and nothing else does.
+    fn check_scoring(&self, rules: &[Statement]) -> Fallible<()> {
+        for Statement { line, span } in rules {
+            let (message, help) = match (line, self.is_scored()) {
+                (Line::End(ast::Ending::Scored, _), true) => continue,
+                (Line::End(ast::Ending::Scored, _), false) => (
+                    "`end if` needs a score to decide the game",
+                    "add `gains` or `score`, or write `win if`, `lose if` or `draw if`",
+                ),
+                (Line::End(..), true) => (
+                    "the score decides a game with `gains` or `score`, so this cannot",
+                    "stop play with `end if`, and award points there with `score`",
+                ),
+                (Line::Play { misere: true }, true) => (
+                    "a game that is played for a score cannot be misère",
+                    "to play for the fewest points, negate each gain",
+                ),
+                _ => continue,
+            };
+            return Err(Fault::at(*span, message).help(help).into());
         }
-        if let Some(rule) = self
-            .moves
-            .iter()
-            .find(|rule| !self.endings.is_empty() && !leaves_one_heap(&rule.result))
+        Ok(())
+    }
+
+    fn check_moves(&self, rules: &[Statement]) -> Fallible<()> {
+        if let Some((statement, _)) = self.needs_one_heap()
+            && let Some(rule) = self.moves.iter().find(|rule| !rule.leaves_one_heap())
         {
             return refuse(
                 rule.span,
-                "a game with `win if` or `lose if` is played on exactly one heap, so each move must leave one",
+                format!(
+                    "a game with {statement} is played on exactly one heap, so each move must leave one"
+                ),
             );
         }
         if !rules
@@ -309,125 +350,5 @@ impl Program {
             return Err(fault.help("add a line such as `move n - 1`").into());
         }
         Ok(())
-    }
-}
-
-impl Checker {
-    pub fn print(&mut self, items: &[Term], clauses: &[ast::Clause]) -> Fallible<Step> {
-        let (clauses, texts) = self.clauses(clauses, |checker| {
-            items.iter().map(|item| checker.shown(item, " ")).collect::<Fallible<Vec<_>>>()
-        })?;
-        Ok(Step::Print { items: texts, clauses })
-    }
-
-    fn judge(&mut self, statements: &[Statement]) -> Fallible<Vec<Step>> {
-        let (mut steps, mut sentinel, mut nesting) = (vec![], None, 0);
-        for Statement { line, span } in statements {
-            match line {
-                Line::Let(definition) => steps.extend(self.define(definition)?.map(Step::Forget)),
-                Line::Require(condition) => steps.push(Step::Require(self.condition(condition)?)),
-                Line::Print(items, clauses) => steps.push(self.print(items, clauses)?),
-                Line::Read { times, fields } => {
-                    steps.push(self.read(times.as_ref(), fields, sentinel.take())?)
-                }
-                Line::Cases(_) if sentinel.is_some() => {
-                    return refuse(
-                        *span,
-                        "`cases until` needs a `read` line before the next `cases`",
-                    );
-                }
-                Line::Cases(_) if nesting == MAX_NESTING => {
-                    return refuse(*span, "`cases` is nested too deeply");
-                }
-                Line::Cases(cases) => {
-                    let repeat = match cases {
-                        Cases::Counted(field) => {
-                            steps.push(self.read(None, std::slice::from_ref(field), None)?);
-                            let count =
-                                Term::new(TermKind::Name(field.name.text.clone()), field.name.span);
-                            Repeat::Times(self.number(&count)?)
-                        }
-                        Cases::Times(times) => Repeat::Times(self.number(times)?),
-                        Cases::UntilEnd => Repeat::UntilEnd,
-                        Cases::Until(condition) => {
-                            sentinel = Some(condition);
-                            Repeat::UntilSentinel
-                        }
-                    };
-                    let counter = self.slot();
-                    self.declare_counter(counter);
-                    self.library.height += 1;
-                    nesting += 1;
-                    steps.push(Step::Cases { repeat, counter });
-                }
-                _ => {}
-            }
-        }
-        sentinel.map_or(Ok(steps), |condition| {
-            refuse(condition.span, "`cases until` needs a `read` line after it")
-        })
-    }
-
-    fn read(
-        &mut self,
-        times: Option<&Term>,
-        fields: &[ast::Field],
-        until: Option<&Term>,
-    ) -> Fallible<Step> {
-        let times = times.map(|times| self.number(times)).transpose()?;
-        let (mut checked, mut types) = (Vec::<Field>::new(), vec![]);
-        for ast::Field { name, length, domain } in fields {
-            let domain = match domain {
-                ast::Domain::Numbers(range) => Domain::Numbers(self.numbers(range)?),
-                ast::Domain::Letters(letters) => Domain::Letters(letters.chars().collect()),
-            };
-            let length = match length {
-                None => Length::Single,
-                Some(length) if matches!(domain, Domain::Numbers(_)) => {
-                    Length::Exactly(self.number(length)?)
-                }
-                Some(length) => match self.term(length)? {
-                    (expr, ty) if ty.is_number() => Length::Exactly(expr),
-                    (expr, Type::List(item)) if item.is_number() => Length::Among(expr),
-                    (_, ty) => return mismatch(length.span, "a length or a range of lengths", &ty),
-                },
-            };
-            if checked.iter().any(|field| field.name == name.text) {
-                return refuse(name.span, format!("`{}` is read twice on this line", name.text));
-            }
-            let item =
-                if matches!(length, Length::Single) { Type::Int } else { Type::list(Type::Int) };
-            let whole = if times.is_some() { Type::list(item.clone()) } else { item.clone() };
-            let param = self.library.params.iter().position(|param| param.name == name.text);
-            if let Some(param) = param {
-                let wanted = self.library.params[param].depth.ty();
-                if wanted != whole {
-                    return refuse(
-                        name.span,
-                        format!(
-                            "the parameter `{}` is {wanted}, but this reads {whole}",
-                            name.text
-                        ),
-                    );
-                }
-            }
-            let slot = self.slot();
-            self.declare(&name.text, Meaning::Variable(slot, item));
-            types.push(whole);
-            checked.push(Field {
-                name: name.text.clone(),
-                target: Target { slot, param },
-                length,
-                domain,
-            });
-        }
-        for (field, ty) in checked.iter().zip(types) {
-            self.declare(&field.name, Meaning::Variable(field.target.slot, ty));
-        }
-        Ok(Step::Read {
-            times,
-            fields: checked,
-            until: until.map(|until| self.condition(until)).transpose()?,
-        })
     }
 }

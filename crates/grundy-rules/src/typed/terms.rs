@@ -1,7 +1,7 @@
-//! The types of expressions, and of the heaps and positions that they stand for.
+//! The types of expressions.
 
 use super::check::Typed;
-use super::{Checker, Clause, Expr, Fold, ListOp, Node, Op, Type, Value};
+use super::{Checker, Clause, Depth, Expr, Fold, ListOp, Node, Op, Type, Value};
 use crate::syntax::ast::{self, Comparison, Operator, Term, TermKind};
 use grundy_base::source::Span;
 use grundy_base::stop::{Fallible, Fault};
@@ -65,6 +65,20 @@ impl Checker {
             Ok(expr)
         } else {
             mismatch(term.span, "a list of numbers", &Type::list(item))
+        }
+    }
+
+    /// The value of a parameter or of a heap's field.
+    pub fn of_depth(&mut self, depth: Depth, term: &Term) -> Fallible<Expr> {
+        match depth {
+            Depth::Number => self.number(term),
+            Depth::List => self.numbers(term),
+            Depth::Grid => match self.term(term)? {
+                (expr, ty) if ty.item().is_some_and(|row| depth.admits(&Type::list(row))) => {
+                    Ok(expr)
+                }
+                (_, ty) => mismatch(term.span, "a list of lists of numbers", &ty),
+            },
         }
     }
 
@@ -265,7 +279,7 @@ impl Checker {
     }
 
     /// Checks each branch of a conditional on its own, so that their types may differ.
-    fn branches(
+    pub(super) fn branches(
         &mut self,
         term: &Term,
         leaf: &mut dyn FnMut(&mut Self, &Term) -> Fallible<Expr>,
@@ -310,65 +324,6 @@ impl Checker {
             };
             Ok(Expr::list(ListOp::Show(Type::list(Type::Text), separator), [texts]))
         })
-    }
-
-    /// One heap or a list of heaps, as a list of heaps. A move's result must give `all` numbers.
-    pub fn heaps(&mut self, term: &Term, all: bool) -> Fallible<Expr> {
-        self.branches(term, &mut |checker, term| {
-            if let (TermKind::List(items), false) = (&term.form, checker.heap.is_one_list()) {
-                let heap = |item: &Term| {
-                    let (expr, ty) = checker.term(item)?;
-                    if checker.is_heap(&ty, all) {
-                        Ok(expr)
-                    } else {
-                        Err(checker.not_a_heap(item.span, &ty).into())
-                    }
-                };
-                return Ok(Expr::list(
-                    ListOp::Literal,
-                    items.iter().map(heap).collect::<Fallible<Vec<_>>>()?,
-                ));
-            }
-            match checker.term(term)? {
-                (expr, ty) if checker.is_heap(&ty, all) => Ok(Expr::list(ListOp::Literal, [expr])),
-                (expr, Type::List(item))
-                    if !checker.heap.is_one_list() && checker.is_heap(&item, all) =>
-                {
-                    Ok(expr)
-                }
-                (_, ty) => Err(checker.not_a_heap(term.span, &ty).into()),
-            }
-        })
-    }
-
-    pub(super) fn is_heap(&self, ty: &Type, all: bool) -> bool {
-        let most = self.heap.len();
-        let lengths = if all { most } else { self.heap.given() }..=most;
-        match ty {
-            Type::Unknown => true,
-            Type::List(item) => self.heap.is_one_list() && item.is_number(),
-            _ if self.heap.is_one_list() => false,
-            Type::Tuple(items) => {
-                lengths.contains(&items.len()) && items.iter().all(Type::is_number)
-            }
-            _ => ty.is_number() && lengths.contains(&1),
-        }
-    }
-
-    pub(super) fn not_a_heap(&self, span: Span, found: &Type) -> Fault {
-        let names = self.heap.names().join(", ");
-        let (wanted, help) = match self.heap.len() {
-            _ if self.heap.is_one_list() => (
-                "a list of numbers".to_owned(),
-                format!("with `heap {names}[]`, the whole position is one list"),
-            ),
-            1 => (
-                "a heap of one number".to_owned(),
-                "write several heaps as a list, such as `[3, 4]`".to_owned(),
-            ),
-            count => (format!("a heap of {count} numbers"), format!("write a heap as `({names})`")),
-        };
-        Fault::at(span, format!("expected {wanted}, found {found}")).help(help)
     }
 }
 

@@ -72,8 +72,21 @@ pub enum ListOp {
     Product,
     Subsets,
     Partitions,
+    Reversed,
+    Remove,
+    Graph(GraphOp),
+    IsPermutation,
     /// The words of a value, with a separator between them.
     Show(Type, &'static str),
+}
+
+/// A function of the edges `zip(us, vs)`. Those two lists are its first arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GraphOp {
+    Neighbours,
+    Path,
+    IsTree,
+    IsAcyclic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,6 +111,8 @@ pub enum Question {
     Grundy,
     WinningMoves,
     CountLosing,
+    Score,
+    Remoteness,
 }
 
 /// A text or a list. Constants compare by identity, which is cheap and errs towards "different".

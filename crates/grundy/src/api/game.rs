@@ -152,6 +152,7 @@ impl Game {
         let program = &self.session.program;
         !(self.session.settings.misere || program.misere || program.is_partisan())
             && program.endings.is_empty()
+            && !program.is_scored()
     }
 
     /// Runs one call under a fresh budget, and words whatever stops it.
@@ -205,6 +206,7 @@ impl Game {
         self.with_solver(|solver, meter| {
             let (holdings, program) = (holdings(solver, position, meter)?, solver.program.clone());
             let bag = bag_of(&holdings);
+            let player = solver.mover(&bag, player, meter)?;
             let outcome = solver.outcome(&bag, player, meter)?;
             let method = solver.method();
             let advice = solver.advice(&holdings, (player, outcome), meter)?;

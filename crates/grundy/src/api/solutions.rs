@@ -134,15 +134,8 @@ impl Game {
         seed: u64,
         run: impl Fn(&str) -> io::Result<Attempt> + Sync,
     ) -> Result<ProgramReport, Error> {
-        let runner = |input: &str, expected: &str| match run(input) {
-            Ok(Attempt::Printed(got))
-                if got
-                    .trim_start_matches('\u{feff}')
-                    .split_whitespace()
-                    .eq(expected.split_whitespace()) =>
-            {
-                Ok(None)
-            }
+        let runner = |input: &str, expected: &crate::contest::Expected| match run(input) {
+            Ok(Attempt::Printed(got)) if expected.accepts(&got) => Ok(None),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {
                 Err(Box::new(Stop::Interrupted))
             }
@@ -175,7 +168,7 @@ impl Game {
                     .collect();
                 why.dedup();
                 let [input, expected, got] =
-                    [test.text(), &test.output, &got].map(|text| text.trim_end().to_owned());
+                    [test.text(), &test.output.text, &got].map(|text| text.trim_end().to_owned());
                 Refutation { input, expected, got, reason, detail, why }
             });
             let verdict = if refutation.is_some() { Verdict::Refuted } else { Verdict::Holds };
@@ -196,7 +189,7 @@ impl Game {
             let tests = examiner
                 .test_set(seed)?
                 .into_iter()
-                .map(|test| (test.text().to_owned(), test.output))
+                .map(|test| (test.text().to_owned(), test.output.text))
                 .collect();
             Ok(TestSet { tests, skipped: examiner.skipped.into() })
         })

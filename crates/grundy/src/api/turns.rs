@@ -12,7 +12,7 @@ use grundy_base::budget::Meter;
 use grundy_base::error::Error;
 use grundy_base::int;
 use grundy_base::stop::{Fallible, Fault, fault};
-use grundy_rules::typed::{Bag, Heap, Player, Program, heap_value};
+use grundy_rules::typed::{Bag, Heap, Player, Program};
 
 /// A turn lists at most this many moves.
 const LISTED: usize = 60;
@@ -82,10 +82,10 @@ fn in_message(program: &Program, heaps: &Bag) -> String {
 }
 
 /// The heaps as they are written, with no defaults filled in.
-fn as_written(position: &Position, meter: &Meter) -> Fallible<Bag> {
+fn as_written(position: &Position, program: &Program, meter: &Meter) -> Fallible<Bag> {
     let mut parts = vec![];
     position.0.groups(meter, &mut |heap, copies| {
-        parts.push((heap_value(heap, meter)?, copies.clone()));
+        parts.push((program.fields.heap_of(heap, meter)?, copies.clone()));
         Ok(())
     })?;
     Ok(Bag::new(parts))
@@ -124,24 +124,24 @@ impl Turn {
         meter: &Meter,
     ) -> Fallible<Turn> {
         let program = solver.program.clone();
+        let mover = solver.mover(&bag_of(&heaps), mover, meter)?;
         let victor = match &heaps[..] {
             _ if program.endings.is_empty() => None,
-            [only] if only.copies == 1 => solver.victor(&only.heap, meter)?,
+            [only] if only.copies == 1 => solver.victor(&only.heap, mover, meter)?,
             _ => return fault("a game with `win if` or `lose if` is played on exactly one heap"),
         };
         let (moves, has_more) = match victor {
             Some(_) => (vec![], false),
             None => solver.some_moves(&heaps, (mover, LISTED), meter)?,
         };
-        let wins =
-            victor.map(|victor| victor.is(mover)).or(moves.is_empty().then_some(solver.misere));
+        let stuck = moves.is_empty().then_some(grundy_theory::Outcome::of(solver.misere));
+        let outcome = victor.map(|victor| victor.outcome(mover)).or(stuck);
         let part =
             |held: &Holding| Part { heap: wrapped(&held.heap), copies: Int(held.copies.clone()) };
         Ok(Turn {
             heaps: heaps.iter().map(part).collect(),
             player: program.players[mover as usize].clone(),
-            winner: wins
-                .map(|wins| program.winner(grundy_theory::Outcome::of(wins), mover).to_owned()),
+            winner: outcome.map(|outcome| program.winner(outcome, mover).to_owned()),
             moves: moves.into_iter().map(|choice| Move::of(&program, choice)).collect(),
             has_more,
             words: spell(&program, heaps.iter().map(|held| (&held.heap, &held.copies))),
@@ -226,6 +226,7 @@ impl Game {
     pub fn start(&mut self, position: &Position) -> Result<Turn, Error> {
         let mover = self.first;
         self.with_solver(|solver, meter| {
+            solver.program.refuse_if_scored("play by turns")?;
             let heaps = holdings(solver, position, meter)?;
             Turn::new(solver, heaps, mover, meter)
         })
@@ -267,8 +268,9 @@ impl Game {
         self.with_solver(|solver, meter| {
             turn.demand_unfinished()?;
             let (program, position) = (solver.program.clone(), bag_of(&turn.holdings));
-            let from = from.map(|from| as_written(from, meter)).transpose()?;
-            let (heaps, to) = (turn.heaps_like(from.as_ref(), &program)?, as_written(to, meter)?);
+            let from = from.map(|from| as_written(from, &program, meter)).transpose()?;
+            let (heaps, to) =
+                (turn.heaps_like(from.as_ref(), &program)?, as_written(to, &program, meter)?);
             let mut found = vec![];
             for &held in &heaps {
                 let whole = replacement(&position, &held.heap, &to).filter(|_| from.is_none());

@@ -50,7 +50,7 @@ fn lacks_heap(program: &Program, heaps: &Value, frame: &Frame, meter: &Meter) ->
     let (mut frame, mut lacks) = (Frame::new(&program.library, frame.params().to_vec()), false);
     let mut machine = Machine::new(&program.library, &mut frame, meter);
     heaps.as_list()?.groups(meter, &mut |heap, _| {
-        let mut heap: Heap = heap_value(heap, meter)?;
+        let mut heap: Heap = program.fields.heap_of(heap, meter)?;
         lacks = lacks || heap.iter().any(Int::is_negative) || {
             program.complete(&mut heap, &mut machine)?;
             !program.exists(&heap, &mut machine)?

@@ -239,7 +239,10 @@ impl<'a, 'm> Writer<'a, 'm> {
                 }
                 Step::Forget(function) => self.machine.frame.forget(*function),
                 Step::Require(condition) if !self.machine.truth(condition)? => return Ok(None),
-                Step::Require(_) | Step::Print { .. } => {}
+                Step::Require(_) | Step::Print { .. } | Step::PrintOneOf { .. } => {}
+                Step::Set(target, value) => {
+                    target.assign(self.machine.value(value)?, &mut self.machine)
+                }
                 Step::Cases { repeat, counter } => {
                     let count = match repeat {
                         Repeat::Times(times) => Some(self.machine.int(times)?),

@@ -1,7 +1,7 @@
 //! Makes inputs for a judge section, and answers them.
 
 use super::draft::{Chooser, Draft, Level, Role, Writer, Written, levels};
-use super::{Input, Judge};
+use super::{Expected, Input, Judge};
 use crate::solver::{Holding, Session, bag_of};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
@@ -22,6 +22,8 @@ pub(crate) struct Examiner<'a> {
     /// The largest number and the length of each input that was out of reach.
     too_hard: Vec<(Int, usize)>,
     pub(crate) skipped: u64,
+    /// Whether a test needs every right line of a `print one of`, and not just the first.
+    pub(super) lists_alternatives: bool,
 }
 
 /// A question that the judge section asked about a position.
@@ -34,7 +36,7 @@ pub(super) struct Asked {
 /// An input and its right output.
 pub(crate) struct Test {
     pub(super) input: Written,
-    pub(crate) output: String,
+    pub(crate) output: Expected,
     asked: Vec<Asked>,
 }
 
@@ -106,6 +108,7 @@ impl<'a> Examiner<'a> {
             meter,
             too_hard: vec![],
             skipped: 0,
+            lists_alternatives: false,
         })
     }
 
@@ -177,20 +180,26 @@ impl<'a> Examiner<'a> {
             accelerator: Some(evaluate_loop),
             ..Machine::new(&program.library, &mut frame, meter)
         };
+        let mut alternatives = vec![];
+        let listed = self.lists_alternatives.then_some(&mut alternatives);
         let judge = || {
-            Judge::run(
+            Judge::run_listing(
                 &program,
                 &program.judge,
                 machine,
                 Input::new("input", &input.text),
                 &mut output,
+                listed,
             )
         };
         let milliseconds = if self.too_hard.len() < PATIENCE { 1500 } else { 100 };
         let judged =
             if failures < PATIENCE { within(milliseconds, meter, judge) } else { Ok(None) };
         match judged {
-            Ok(Some(())) => Ok(Some(Test { output: String::from_utf8_lossy(&output).into_owned(), asked: recorder.asked, input })),
+            Ok(Some(())) => {
+                let text = String::from_utf8_lossy(&output).into_owned();
+                Ok(Some(Test { output: Expected { text, alternatives }, asked: recorder.asked, input }))
+            }
             Ok(None) => {
                 self.too_hard.extend((failures < PATIENCE).then_some(size));
                 self.skipped += 1;
@@ -217,6 +226,7 @@ impl<'a> Examiner<'a> {
             analyses.extend(within(200, meter, || {
                 let solver = self.session.solver(params, meter)?;
                 let holdings = solver.holdings(heaps.as_list()?, meter)?;
+                let player = solver.mover(&bag_of(&holdings), player, meter)?;
                 let outcome = solver.outcome(&bag_of(&holdings), player, meter)?;
                 let wins = outcome == Outcome::Win;
                 let found =
@@ -244,6 +254,9 @@ impl<'a> Examiner<'a> {
             return Ok(None);
         };
         let [(to, _)] = &option.0[..] else { return Ok(None) };
+        if self.session.program.fields.is_nested() {
+            return Ok(None);
+        }
         let mut changes: Vec<(&Int, &Int)> =
             from.heap.iter().zip(to).filter(|(from, to)| from != to).collect();
         let mut draft = test.input.draft.clone();

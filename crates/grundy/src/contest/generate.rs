@@ -238,7 +238,11 @@ impl Examiner<'_> {
         for size in (0..100)
             .map(|step| low + step)
             .chain(sizes.iter().cloned())
-            .filter(|_| solver.has_values() && solver.program.fields.given() == 1)
+            .filter(|_| {
+                solver.has_values()
+                    && solver.program.fields.given() == 1
+                    && !solver.program.fields.is_nested()
+            })
             .collect::<Vec<_>>()
         {
             let mut heap = [size.clone()][..].into();
@@ -481,7 +485,7 @@ impl Examiner<'_> {
         let twin = if kind == Distribution::Smallest { None } else { self.losing_twin(&test)? };
         let twin = twin
             .map_or(Ok(None), |twin| self.answer(twin))?
-            .filter(|twin| twin.output != test.output);
+            .filter(|twin| twin.output.text != test.output.text);
         Ok([test].into_iter().chain(twin).collect())
     }
 
@@ -529,7 +533,10 @@ impl Examiner<'_> {
             // The first that have the rarer output take turns with the first of all.
             while chosen.len() < if is_packed { share / 2 } else { share } && !tests.is_empty() {
                 let frequency = |test: &Test| {
-                    chosen.iter().filter(|other: &&Test| other.output == test.output).count()
+                    chosen
+                        .iter()
+                        .filter(|other: &&Test| other.output.text == test.output.text)
+                        .count()
                 };
                 let is_rare_turn = chosen.len() % 3 == 2
                     || kind == Distribution::Smallest

@@ -2,6 +2,7 @@
 
 mod draft;
 mod examiner;
+mod expected;
 mod generate;
 mod input;
 pub(crate) mod landmarks;
@@ -9,6 +10,7 @@ mod run;
 mod shrink;
 
 pub(crate) use examiner::{Analysis, Examiner, within};
+pub(crate) use expected::Expected;
 pub(crate) use input::Input;
 pub(crate) use run::Judge;
 pub(crate) use shrink::{Failing, Stress};

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::Input;
+use super::expected::Alternatives;
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, fault};
@@ -18,6 +19,10 @@ pub(crate) struct Judge<'a, 'm> {
     out: &'a mut dyn Write,
     /// What the current case has printed. It is written only once the case is known to be sound.
     held: String,
+    /// How many bytes have been written.
+    written: usize,
+    /// The right lines of each `print one of`, if more than the first are wanted.
+    alternatives: Option<&'a mut Vec<Alternatives>>,
     /// Whether anything can still turn out to be bad input.
     may_fail: bool,
     /// On a line that may be the sentinel, the first value that was out of range.
@@ -51,10 +56,31 @@ impl<'a, 'm> Judge<'a, 'm> {
         input: Input<'a>,
         out: &'a mut dyn Write,
     ) -> Fallible<()> {
+        Judge::run_listing(program, steps, machine, input, out, None)
+    }
+
+    /// The same, and lists all the right lines of each `print one of`.
+    pub(super) fn run_listing(
+        program: &'a Program,
+        steps: &[Step],
+        machine: Machine<'m>,
+        input: Input<'a>,
+        out: &'a mut dyn Write,
+        alternatives: Option<&'a mut Vec<Alternatives>>,
+    ) -> Fallible<()> {
         let may_fail = steps.iter().any(|step| !matches!(step, Step::Print { .. }))
             || !input.peek().is_empty();
-        let mut judge =
-            Judge { program, machine, input, out, held: String::new(), may_fail, deferred: None };
+        let mut judge = Judge {
+            program,
+            machine,
+            input,
+            out,
+            held: String::new(),
+            written: 0,
+            alternatives,
+            may_fail,
+            deferred: None,
+        };
         judge.steps(steps)?;
         judge.expect_end()?;
         judge.release()
@@ -78,6 +104,7 @@ impl<'a, 'm> Judge<'a, 'm> {
 
     fn release(&mut self) -> Fallible<()> {
         self.out.write_all(self.held.as_bytes()).map_err(Error::output)?;
+        self.written += self.held.len();
         self.held.clear();
         Ok(())
     }
@@ -102,6 +129,10 @@ impl<'a, 'm> Judge<'a, 'm> {
                 }
                 Step::Require(_) => {}
                 Step::Print { items, clauses } => self.print(items, clauses)?,
+                Step::PrintOneOf { items, clauses } => self.print_one_of(items, clauses)?,
+                Step::Set(target, value) => {
+                    target.assign(self.machine.value(value)?, &mut self.machine)
+                }
                 Step::Cases { repeat, counter } => {
                     return self.cases(repeat, *counter, &steps[place + 1..]).map(|()| true);
                 }
@@ -129,6 +160,9 @@ impl<'a, 'm> Judge<'a, 'm> {
             let printed = self.held.len();
             if !self.steps(body)? {
                 self.held.truncate(printed);
+                if let Some(all) = &mut self.alternatives {
+                    all.retain(|it| it.place.start < self.written + printed);
+                }
                 break;
             }
             if before.is_some_and(|before| before == self.input.peek()) {
@@ -141,22 +175,30 @@ impl<'a, 'm> Judge<'a, 'm> {
     fn print(&mut self, items: &[Expr], clauses: &[Clause]) -> Fallible<()> {
         let (held, out, may_fail) = (&mut self.held, &mut *self.out, self.may_fail);
         self.machine.clauses(clauses, &mut |machine| {
-            let start = held.len();
-            for item in items {
-                if let Value::Text(text) = machine.value(item)?
-                    && !text.is_empty()
-                {
-                    held.push_str(if held.len() > start { " " } else { "" });
-                    held.push_str(&text);
-                }
-            }
-            held.push('\n');
+            write_line(items, machine, held)?;
             if !may_fail {
                 out.write_all(held.as_bytes()).map_err(Error::output)?;
                 held.clear();
             }
             machine.meter.tick(20).map(|()| true)
         })?;
+        Ok(())
+    }
+
+    fn print_one_of(&mut self, items: &[Expr], clauses: &[Clause]) -> Fallible<()> {
+        let (mut lines, wants_all) = (vec![], self.alternatives.is_some());
+        self.machine.clauses(clauses, &mut |machine| {
+            let mut line = String::new();
+            write_line(items, machine, &mut line)?;
+            lines.push(line);
+            machine.meter.tick(50).map(|()| wants_all)
+        })?;
+        let Some(first) = lines.first() else { return Ok(()) };
+        let start = self.written + self.held.len();
+        self.held.push_str(first);
+        if let Some(all) = &mut self.alternatives {
+            all.push(Alternatives { place: start..start + first.len(), lines });
+        }
         Ok(())
     }
 
@@ -328,6 +370,21 @@ impl<'a, 'm> Judge<'a, 'm> {
             _ => Ok(Value::List(codes.into())),
         }
     }
+}
+
+/// Appends some texts as one line.
+fn write_line(items: &[Expr], machine: &mut Machine, out: &mut String) -> Fallible<()> {
+    let start = out.len();
+    for item in items {
+        if let Value::Text(text) = machine.value(item)?
+            && !text.is_empty()
+        {
+            out.push_str(if out.len() > start { " " } else { "" });
+            out.push_str(&text);
+        }
+    }
+    out.push('\n');
+    Ok(())
 }
 
 /// A list that is being read: machine words for as long as possible.

@@ -1,5 +1,6 @@
 //! Runs a program on generated inputs, and shrinks a failure to the least one that it can find.
 
+use super::Expected;
 use super::draft::{Draft, Place, Role, Written};
 use super::examiner::{Examiner, Test};
 use super::generate::{Distribution, KINDS};
@@ -20,7 +21,7 @@ pub(crate) trait Failing: Send {
 }
 
 /// Runs the program on an input, given the right output.
-pub(crate) type Runner<'a, F> = dyn Fn(&str, &str) -> Fallible<Option<F>> + Sync + 'a;
+pub(crate) type Runner<'a, F> = dyn Fn(&str, &Expected) -> Fallible<Option<F>> + Sync + 'a;
 
 pub(crate) struct Stress<'a, 'e, F> {
     pub(crate) examiner: &'a mut Examiner<'e>,
@@ -68,6 +69,7 @@ fn without(
 
 impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     pub(crate) fn new(examiner: &'a mut Examiner<'e>, run: &'a Runner<'a, F>) -> Self {
+        examiner.lists_alternatives = true;
         Stress {
             examiner,
             run,
@@ -82,8 +84,8 @@ impl<'a, 'e, F: Failing> Stress<'a, 'e, F> {
     fn run_all(&mut self, tests: Vec<Test>) -> Fallible<bool> {
         let (run, threads, next) =
             (self.run, self.examiner.meter.threads(), std::sync::atomic::AtomicUsize::new(0));
-        let texts: Vec<(&str, &str)> =
-            tests.iter().map(|test| (test.text(), test.output.as_str())).collect();
+        let texts: Vec<(&str, &Expected)> =
+            tests.iter().map(|test| (test.text(), &test.output)).collect();
         let work = || {
             let mut results = vec![];
             while let place = next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)

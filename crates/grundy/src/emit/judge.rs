@@ -85,6 +85,11 @@ impl Body<'_, '_> {
                     }
                 }
                 Step::Require(_) => {}
+                Step::Set(..) | Step::PrintOneOf { .. } => {
+                    return grundy_base::stop::decline(
+                        "the judge section has `set` or `print one of`",
+                    );
+                }
                 Step::Print { items, clauses } => {
                     let (headers, _) = translator.headers(clauses)?;
                     let all = Expr::list(

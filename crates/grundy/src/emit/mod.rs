@@ -78,6 +78,9 @@ fn write(
 ) -> Fallible<String> {
     let (program, misere) =
         (session.program.clone(), session.settings.misere || session.program.misere);
+    if let Some(reason) = program.without_normal_form() {
+        return decline(reason);
+    }
     let has_values = !misere && !program.is_partisan() && program.endings.is_empty();
     let questions = Questions {
         measure: if has_values { Measure::Grundy } else { Measure::Outcome },

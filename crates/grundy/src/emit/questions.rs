@@ -207,6 +207,9 @@ impl Translator<'_> {
         if question == Question::CountLosing {
             return unsupported("`count_losing`");
         }
+        if let Question::Score | Question::Remoteness = question {
+            return unsupported("`score` or `remoteness`");
+        }
         let [first, second] =
             self.program.players.each_ref().map(|name| Expr::constant(Value::text(name)));
         let player = arguments.get(1).map_or(Expr::int(0), |name| {

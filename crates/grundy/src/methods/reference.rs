@@ -4,6 +4,10 @@
 //! Grundy value is the mex of its options' nim-sums. Without Grundy values, it plays whole positions.
 //! Where play can return, it lists every position and marks wins and losses until nothing changes;
 //! the rest are draws. A position then has the value m if it loses beside a Nim heap of m.
+//!
+//! In a scoring game the mover takes the move whose gain, with what the rest of the game is then
+//! worth to them, is greatest. Remoteness is found in rounds: round r settles the positions that
+//! last exactly r moves.
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -14,8 +18,8 @@ use super::cycle;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::source::Span;
-use grundy_base::stop::{Fallible, Stop};
-use grundy_rules::typed::{Bag, Frame, Heap, Machine, Player, Program};
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::typed::{Bag, Choice, Frame, Heap, Machine, Player, Program};
 use grundy_theory::Outcome;
 
 pub(crate) struct Reference {
@@ -26,12 +30,33 @@ pub(crate) struct Reference {
     outcomes: HashMap<(Bag, Player), bool>,
     /// Positions from which play can return, each beside a Nim heap.
     loopy: HashMap<(Bag, Player, u64), Outcome>,
+    /// What the rest of a scoring game is worth to the player to move.
+    worths: HashMap<(Bag, Player), Int>,
+    /// How a position ends and after how many moves; `None` for a draw.
+    lengths: HashMap<(Bag, Player), Option<(Outcome, u64)>>,
 }
 
 /// What the player to move faces.
 enum Situation {
-    Over { wins: bool },
-    Moves(Vec<((Bag, Player), Span)>),
+    /// An end condition holds.
+    Over(Outcome),
+    Moves(Vec<Step>),
+}
+
+/// A move in a whole position.
+struct Step {
+    /// The position, and who moves there. In an impartial game that is always called the first player.
+    to: (Bag, Player),
+    moves_again: bool,
+    gain: Int,
+    span: Span,
+}
+
+impl Step {
+    /// An outcome for the next player to move, as the one who made this move sees it.
+    fn for_mover(&self, outcome: Outcome) -> Outcome {
+        if self.moves_again { outcome } else { outcome.opposite() }
+    }
 }
 
 /// Either a result, or what must be known first and the moves that lead there.
@@ -42,7 +67,7 @@ enum Visit<K, V> {
 
 /// Depth-first evaluation on an explicit stack. `looped` words the error for a key that needs one
 /// that is still open, and is told whether that is the same key.
-fn evaluate<K: Clone + Eq + Hash, V: Copy>(
+fn evaluate<K: Clone + Eq + Hash, V: Clone>(
     root: K,
     known: &mut HashMap<K, V>,
     meter: &Meter,
@@ -73,7 +98,7 @@ fn evaluate<K: Clone + Eq + Hash, V: Copy>(
             }
         }
     }
-    Ok(known[&root])
+    Ok(known[&root].clone())
 }
 
 impl Reference {
@@ -85,6 +110,8 @@ impl Reference {
             values: HashMap::default(),
             outcomes: HashMap::default(),
             loopy: HashMap::default(),
+            worths: HashMap::default(),
+            lengths: HashMap::default(),
         }
     }
 
@@ -94,17 +121,27 @@ impl Reference {
         player: Player,
         meter: &Meter,
     ) -> Fallible<Vec<(Bag, Span)>> {
-        options(&self.program, heap, player, &mut self.frame, meter)
+        let choices = self.choices(heap, player, meter)?;
+        Ok(choices.into_iter().map(|choice| (choice.leaves, choice.span)).collect())
+    }
+
+    pub(crate) fn choices(
+        &mut self,
+        heap: &[Int],
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Vec<Choice>> {
+        choices(&self.program, heap, player, &mut self.frame, meter)
     }
 
     /// For impartial rules in normal play, without end conditions.
     pub(crate) fn value(&mut self, heap: &[Int], meter: &Meter) -> Fallible<u64> {
         let (program, frame) = (&self.program, &mut self.frame);
         let visit = |heap: &Heap, values: &HashMap<Heap, u64>| {
-            let options = options(program, heap, Player::First, frame, meter)?;
+            let options = choices(program, heap, Player::First, frame, meter)?;
             let parts = options
                 .iter()
-                .flat_map(|(option, span)| option.0.iter().map(|(part, _)| (part.clone(), *span)));
+                .flat_map(|it| it.leaves.0.iter().map(|(part, _)| (part.clone(), it.span)));
             let needed: Vec<_> = parts.filter(|(part, _)| !values.contains_key(part)).collect();
             if !needed.is_empty() {
                 return Ok(Visit::Needs(needed));
@@ -116,7 +153,7 @@ impl Reference {
                     .filter(|(_, copies)| copies.is_odd())
                     .fold(0, |sum, (part, _)| sum ^ values[part])
             };
-            let reached: HashSet<u64> = options.iter().map(|(option, _)| nim_sum(option)).collect();
+            let reached: HashSet<u64> = options.iter().map(|it| nim_sum(&it.leaves)).collect();
             Ok(Visit::Done((0..).take_while(|value| reached.contains(value)).count() as u64))
         };
         evaluate(heap.into(), &mut self.values, meter, visit, |heap, to_itself, span| {
@@ -124,21 +161,21 @@ impl Reference {
         })
     }
 
-    /// Whether `player`, to move, wins the whole position. Refuses one from which play can return.
+    /// Whether `player`, to move, wins the whole position of a game that is won or lost. Refuses one
+    /// from which play can return.
     pub(crate) fn wins(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<bool> {
         let (program, frame, misere) = (&self.program, &mut self.frame, self.misere);
         let visit = |(position, player): &(Bag, Player),
                      outcomes: &HashMap<(Bag, Player), bool>| {
             let next = match turn(program, position, *player, frame, meter)? {
-                Situation::Over { wins } => return Ok(Visit::Done(wins)),
+                Situation::Over(outcome) => return Ok(Visit::Done(outcome == Outcome::Win)),
                 Situation::Moves(next) => next,
             };
-            let needed: Vec<_> =
-                next.iter().filter(|(key, _)| !outcomes.contains_key(key)).cloned().collect();
+            let needed = unknown(&next, outcomes);
             Ok(match () {
                 () if !needed.is_empty() => Visit::Needs(needed),
                 () if next.is_empty() => Visit::Done(misere),
-                () => Visit::Done(next.iter().any(|(key, _)| !outcomes[key])),
+                () => Visit::Done(next.iter().any(|step| !outcomes[&step.to])),
             })
         };
         let looped = |(position, _): &(Bag, Player), to_itself: bool, span: Span| {
@@ -152,7 +189,37 @@ impl Reference {
         evaluate((position.clone(), player), &mut self.outcomes, meter, visit, looped)
     }
 
-    /// How any position ends for `player`, to move, beside a Nim heap of `nim`.
+    /// What the rest of a scoring game is worth to `player`, to move: their points less the other's.
+    pub(crate) fn worth(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<Int> {
+        let (program, frame) = (&self.program, &mut self.frame);
+        let visit = |(position, player): &(Bag, Player), worths: &HashMap<(Bag, Player), Int>| {
+            let next = match turn(program, position, *player, frame, meter)? {
+                Situation::Over(_) => vec![],
+                Situation::Moves(next) => next,
+            };
+            let needed = unknown(&next, worths);
+            if !needed.is_empty() {
+                return Ok(Visit::Needs(needed));
+            }
+            let worth = |step: &Step| match step.moves_again {
+                true => &step.gain + &worths[&step.to],
+                false => &step.gain - &worths[&step.to],
+            };
+            Ok(Visit::Done(match (next.iter().map(worth).max(), position.0.first()) {
+                (Some(best), _) => best,
+                (None, None) => Int::ZERO,
+                (None, Some((heap, _))) => {
+                    let mut machine = Machine::new(&program.library, frame, meter);
+                    player.signed(program.last_score(heap, *player, &mut machine)?)
+                }
+            }))
+        };
+        let looped =
+            |(position, _): &(Bag, Player), _, span| endless_score(program, position, span);
+        evaluate((position.clone(), player), &mut self.worths, meter, visit, looped)
+    }
+
+    /// How any position without a score ends for `player`, to move, beside a Nim heap of `nim`.
     pub(crate) fn outcome(
         &mut self,
         (position, nim): (&Bag, u64),
@@ -167,30 +234,36 @@ impl Reference {
                 continue;
             }
             let (position, player, nim) = &key;
-            let wins = match turn(&self.program, position, *player, &mut self.frame, meter)? {
-                Situation::Over { wins } => wins,
-                Situation::Moves(moves) if moves.is_empty() && *nim == 0 => self.misere,
+            let outcome = match turn(&self.program, position, *player, &mut self.frame, meter)? {
+                Situation::Over(outcome) => outcome,
+                Situation::Moves(moves) if moves.is_empty() && *nim == 0 => {
+                    Outcome::of(self.misere)
+                }
                 Situation::Moves(moves) => {
-                    let next: Vec<_> = (moves.into_iter())
-                        .map(|((after, opponent), _)| (after, opponent, *nim))
-                        .chain((0..*nim).map(|less| (position.clone(), *player, less)))
-                        .collect();
-                    open.extend(next.iter().cloned());
+                    // Each comes with the outcome there that would win for this mover.
+                    let in_game = |step: Step| {
+                        let wanted = step.for_mover(Outcome::Win);
+                        ((step.to.0, step.to.1, *nim), wanted)
+                    };
+                    let in_nim = |less| ((position.clone(), *player, less), Outcome::Loss);
+                    let next: Vec<_> =
+                        moves.into_iter().map(in_game).chain((0..*nim).map(in_nim)).collect();
+                    open.extend(next.iter().map(|(key, _)| key.clone()));
                     unsettled.push((key, next));
                     continue;
                 }
             };
-            self.loopy.insert(key, Outcome::of(wins));
+            self.loopy.insert(key, outcome);
         }
         loop {
             let mut left = vec![];
             let count = unsettled.len();
             for (key, next) in unsettled.into_iter().rev() {
                 meter.tick(100 * next.len() as u64)?;
-                let outcomes = || next.iter().map(|next| self.loopy.get(next).copied());
-                if outcomes().any(|outcome| outcome == Some(Outcome::Loss)) {
+                let is = |key, outcome: Outcome| self.loopy.get(key) == Some(&outcome);
+                if next.iter().any(|(key, wanted)| is(key, *wanted)) {
                     self.loopy.insert(key, Outcome::Win);
-                } else if outcomes().all(|outcome| outcome == Some(Outcome::Win)) {
+                } else if next.iter().all(|(key, wanted)| is(key, wanted.opposite())) {
                     self.loopy.insert(key, Outcome::Loss);
                 } else {
                     left.push((key, next));
@@ -204,11 +277,64 @@ impl Reference {
         }
     }
 
+    /// How many moves the game lasts when the winner hurries and the loser delays; `None` for a draw.
+    pub(crate) fn remoteness(
+        &mut self,
+        position: &Bag,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<u64>> {
+        let root = (position.clone(), player);
+        let (mut open, mut seen, mut unsettled) = (vec![root.clone()], HashSet::default(), vec![]);
+        // An earlier question's positions are settled in their own rounds, so none may be left out.
+        let mut last_known = 0;
+        while let Some(key) = open.pop() {
+            meter.tick(300)?;
+            if let Some(known) = self.lengths.get(&key) {
+                last_known = last_known.max(known.map_or(0, |(_, length)| length));
+            } else if seen.insert(key.clone()) {
+                let outcome = match turn(&self.program, &key.0, key.1, &mut self.frame, meter)? {
+                    Situation::Over(outcome) => outcome,
+                    Situation::Moves(moves) if moves.is_empty() => Outcome::of(self.misere),
+                    Situation::Moves(moves) => {
+                        open.extend(moves.iter().map(|step| step.to.clone()));
+                        unsettled.push((key, moves));
+                        continue;
+                    }
+                };
+                self.lengths.insert(key, (outcome != Outcome::Draw).then_some((outcome, 0)));
+            }
+        }
+        for round in 1.. {
+            let (count, mut left) = (unsettled.len(), vec![]);
+            for (key, moves) in unsettled {
+                meter.tick(100 * moves.len() as u64)?;
+                let earlier = |step: &Step| {
+                    let (outcome, length) = (*self.lengths.get(&step.to)?)?;
+                    (length < round).then(|| step.for_mover(outcome))
+                };
+                if moves.iter().any(|step| earlier(step) == Some(Outcome::Win)) {
+                    self.lengths.insert(key, Some((Outcome::Win, round)));
+                } else if moves.iter().all(|step| earlier(step) == Some(Outcome::Loss)) {
+                    self.lengths.insert(key, Some((Outcome::Loss, round)));
+                } else {
+                    left.push((key, moves));
+                }
+            }
+            if left.is_empty() || (left.len() == count && round > last_known) {
+                self.lengths.extend(left.into_iter().map(|(key, _)| (key, None)));
+                break;
+            }
+            unsettled = left;
+        }
+        Ok(self.lengths[&root].map(|(_, length)| length))
+    }
+
     /// The Grundy value of a position from which play may return, unless it is infinite.
     pub(crate) fn loopy_value(&mut self, position: &Bag, meter: &Meter) -> Fallible<Option<u64>> {
         let most = match turn(&self.program, position, Player::First, &mut self.frame, meter)? {
             Situation::Moves(moves) => moves.len() as u64,
-            Situation::Over { .. } => 0,
+            Situation::Over(_) => 0,
         };
         for nim in 0..=most {
             if self.outcome((position, nim), Player::First, meter)? == Outcome::Loss {
@@ -221,9 +347,27 @@ impl Reference {
     pub(crate) fn report(&self) -> String {
         format!(
             "tried every move of {} positions, with the rules as written",
-            self.values.len() + self.outcomes.len() + self.loopy.len()
+            self.values.len()
+                + self.outcomes.len()
+                + self.loopy.len()
+                + self.worths.len()
+                + self.lengths.len()
         )
     }
+}
+
+/// Refuses a scoring game, because the move at `span` returns to this position.
+pub(crate) fn endless_score(program: &Program, position: &Bag, span: Span) -> Box<Stop> {
+    let heap = program.fields.show(position.0.last().map_or(&[], |(heap, _)| heap));
+    Fault::at(span, format!("play can return to the heap {heap}, but a scoring game must end"))
+        .help("add a guard, an `end if`, or a count of the moves that are left")
+        .into()
+}
+
+/// The steps' positions that are not known yet.
+fn unknown<V>(steps: &[Step], known: &HashMap<(Bag, Player), V>) -> Vec<((Bag, Player), Span)> {
+    let unknown = steps.iter().filter(|step| !known.contains_key(&step.to));
+    unknown.map(|step| (step.to.clone(), step.span)).collect()
 }
 
 fn turn(
@@ -237,34 +381,36 @@ fn turn(
     let mut next = vec![];
     for (place, (heap, _)) in position.0.iter().enumerate() {
         if let Some(victor) =
-            program.victor(heap, &mut Machine::new(&program.library, frame, meter))?
+            program.victor(heap, player, &mut Machine::new(&program.library, frame, meter))?
         {
-            return Ok(Situation::Over { wins: victor.is(player) });
+            return Ok(Situation::Over(victor.outcome(player)));
         }
-        for (option, span) in options(program, heap, player, frame, meter)? {
+        for Choice { leaves, gain, span } in choices(program, heap, player, frame, meter)? {
             meter.tick(50 * position.0.len() as u64)?;
-            next.push(((position.after(place, &option.0), opponent), span));
+            let named = match leaves.0.first() {
+                Some((heap, _)) => {
+                    program.turn_at(heap, &mut Machine::new(&program.library, frame, meter))?
+                }
+                None => None,
+            };
+            let to = (position.after(place, &leaves.0), named.unwrap_or(opponent));
+            next.push(Step { to, moves_again: named == Some(player), gain, span });
         }
     }
     Ok(Situation::Moves(next))
 }
 
-fn options(
+fn choices(
     program: &Program,
     heap: &[Int],
     player: Player,
     frame: &mut Frame,
     meter: &Meter,
-) -> Fallible<Vec<(Bag, Span)>> {
-    let mut options = vec![];
-    program.each_option(
-        heap,
-        player,
-        &mut Machine::new(&program.library, frame, meter),
-        &mut |rule, option| {
-            options.push((option, rule.span));
-            Ok(true)
-        },
-    )?;
-    Ok(options)
+) -> Fallible<Vec<Choice>> {
+    let (mut choices, mut machine) = (vec![], Machine::new(&program.library, frame, meter));
+    program.each_option(heap, player, &mut machine, &mut |choice| {
+        choices.push(choice);
+        Ok(true)
+    })?;
+    Ok(choices)
 }

@@ -10,6 +10,7 @@ mod moves;
 mod options;
 mod play;
 mod rows;
+mod scores;
 mod session;
 mod ways;
 
@@ -31,7 +32,7 @@ use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop, fault};
 use grundy_rules::lower::{Form, Parts, Walker};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Bag, Frame, Heap, List, Machine, Player, Program, Value, heap_value};
+use grundy_rules::typed::{Bag, Frame, Heap, List, Machine, Player, Program, Value};
 use grundy_theory::Outcome;
 
 /// In a table of outcomes, a draw.
@@ -110,6 +111,9 @@ impl Solver {
                     .into());
             }
         }
+        if settings.misere {
+            program.refuse_if_scored("misère play")?;
+        }
         let (misere, mut planner, mut unlowered) = (settings.misere, None, None);
         if settings.method != Some(REFERENCE) {
             // A meter of its own: the normal form must not depend on when a slice ends.
@@ -144,10 +148,14 @@ impl Solver {
     }
 
     pub(crate) fn has_values(&self) -> bool {
-        !self.misere && !self.partisan && self.program.endings.is_empty()
+        !self.misere
+            && !self.partisan
+            && self.program.endings.is_empty()
+            && !self.program.is_scored()
     }
 
     pub(crate) fn demand_values(&self) -> Fallible<()> {
+        self.program.refuse_if_scored("Grundy values")?;
         let kind = match () {
             () if self.has_values() => return Ok(()),
             () if self.partisan => "its players have different moves",
@@ -205,7 +213,7 @@ impl Solver {
         let mut holdings = vec![];
         heaps.placed_groups(&Int::ZERO, meter, &mut |heap, copies, place| {
             holdings.push(Holding {
-                heap: self.admit(heap_value(heap, meter)?, meter)?,
+                heap: self.admit(self.program.fields.heap_of(heap, meter)?, meter)?,
                 copies: copies.clone(),
                 place,
             });
@@ -216,7 +224,7 @@ impl Solver {
 
     /// The position that a list of heaps stands for.
     fn bag(&mut self, heaps: &List, meter: &Meter) -> Fallible<Bag> {
-        let Some(words) = heaps.as_words() else {
+        let Some(words) = heaps.as_words().filter(|_| !self.program.fields.is_nested()) else {
             return Ok(bag_of(&self.holdings(heaps, meter)?));
         };
         let mut words = words.to_vec();
@@ -356,6 +364,9 @@ impl Solver {
         player: Player,
         meter: &Meter,
     ) -> Fallible<Outcome> {
+        if !self.program.is_win_or_lose() {
+            return self.general_outcome(position, player, meter);
+        }
         let (parts, player) = (&position.0[..], self.side(player));
         if self.only_labels() {
             return self.wins_by_labels(parts, player, meter).map(Outcome::of);

@@ -152,6 +152,7 @@ impl Solver {
     ) -> Fallible<List> {
         let holdings = self.holdings(heaps, meter)?;
         let (position, mut moves) = (bag_of(&holdings), vec![]);
+        let player = self.mover(&position, player, meter)?;
         if !self.wins(&position, player, meter)? {
             return Ok(moves.into());
         }
@@ -188,7 +189,7 @@ impl Solver {
         if afters.iter().any(|after| !after.is_empty()) {
             let mut index = Int::ZERO;
             heaps.each(meter, &mut |heap| {
-                let heap = self.admit(grundy_rules::typed::heap_value(&heap, meter)?, meter)?;
+                let heap = self.admit(self.program.fields.heap_of(&heap, meter)?, meter)?;
                 for after in &afters[position.0.partition_point(|(other, _)| *other < heap)] {
                     moves.push(Value::List(vec![Value::Int(index.clone()), after.clone()].into()));
                 }

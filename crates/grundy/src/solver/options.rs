@@ -143,9 +143,24 @@ impl Solver {
         let (player, opponent) = (self.side(player), self.side(player.other()));
         if self
             .program
-            .victor(heap, &mut Machine::new(&self.program.library, &mut self.frame, meter))?
+            .victor(heap, player, &mut Machine::new(&self.program.library, &mut self.frame, meter))?
             .is_some()
         {
+            return Ok(());
+        }
+        if !self.program.is_win_or_lose() {
+            let alone = Bag::single(heap);
+            let (position, place, wanted) = match aim {
+                Aim::Position(position, place, wanted) => (*position, *place, wanted.opposite()),
+                _ => (&alone, 0, Outcome::Win),
+            };
+            for choice in self.reference.choices(heap, player, meter)? {
+                if self.outcome_of_choice(position, place, &choice, player, meter)? == wanted
+                    && !found(choice.leaves)?
+                {
+                    break;
+                }
+            }
             return Ok(());
         }
         let Some(form) = self.planner.as_ref().map(|planner| planner.form.clone()) else {

@@ -39,8 +39,17 @@ fn tokens(parts: &Parts) -> Int {
 
 impl Solver {
     /// Who has won, if an end condition holds.
-    pub(crate) fn victor(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Victor>> {
-        self.program.victor(heap, &mut Machine::new(&self.program.library, &mut self.frame, meter))
+    pub(crate) fn victor(
+        &mut self,
+        heap: &[Int],
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<Victor>> {
+        self.program.victor(
+            heap,
+            player,
+            &mut Machine::new(&self.program.library, &mut self.frame, meter),
+        )
     }
 
     /// Visits a heap's options, perhaps more than once, or with `wanted` at least those that fit it.
@@ -54,8 +63,8 @@ impl Solver {
     ) -> Fallible<()> {
         let Some(form) = self.planner.as_ref().map(|planner| planner.form.clone()) else {
             let mut machine = Machine::new(&self.program.library, &mut self.frame, meter);
-            return self.program.each_option(heap, player, &mut machine, &mut |_, option| {
-                Ok(visit(option)?.is_continue())
+            return self.program.each_option(heap, player, &mut machine, &mut |choice| {
+                Ok(visit(choice.leaves)?.is_continue())
             });
         };
         let mut walker = Walker::new(&form);

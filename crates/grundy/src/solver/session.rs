@@ -10,7 +10,7 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value, heap_value};
+use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value};
 use grundy_theory::Outcome;
 
 /// More games than this, or a larger share of memory, and the kept ones are let go.
@@ -70,7 +70,11 @@ impl Session {
                     Value::List(list) if let Some((low, high)) = list.as_range() => {
                         vec![Int::ONE, low, high]
                     }
-                    list => [Int::ZERO].into_iter().chain(heap_value(list, meter)?).collect(),
+                    list => {
+                        let mut flat = smallvec::smallvec![Int::ZERO];
+                        library.params[index].depth.write(list, &mut flat, meter)?;
+                        flat.into_vec()
+                    }
                 });
                 params.push(value);
             }
@@ -167,6 +171,23 @@ impl Oracle for Answering<'_> {
                 .map(Value::Int);
         }
         let heaps = arguments[0].as_list()?;
+        let mut player = player;
+        if solver.program.turn.is_some() {
+            let named =
+                solver.bag(heaps, meter).and_then(|bag| solver.mover(&bag, player, meter))?;
+            if arguments.len() > 1 && named != player {
+                let name = &solver.program.players[named as usize];
+                return Err(Fault::new(format!("`turn` says that {name} moves here"))
+                    .help("leave out the player to move")
+                    .into());
+            }
+            player = named;
+        }
+        if let Question::Score | Question::Remoteness = question {
+            let position = solver.bag(heaps, meter)?;
+            let ask = if question == Question::Score { Solver::score } else { Solver::remoteness };
+            return ask(solver, &position, player, meter).map(Value::Int);
+        }
         if question == Question::WinningMoves {
             return solver.winning_moves(heaps, player, meter).map(Value::List);
         }

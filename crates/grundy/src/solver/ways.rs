@@ -97,7 +97,10 @@ impl Solver {
     }
 
     pub(super) fn has_canonical_forms(&self) -> bool {
-        self.partisan && !self.misere && self.program.endings.is_empty()
+        self.partisan
+            && !self.misere
+            && self.program.endings.is_empty()
+            && self.program.is_win_or_lose()
     }
 
     pub(super) fn has_genus(&self) -> bool {

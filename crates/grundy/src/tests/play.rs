@@ -77,7 +77,7 @@ fn remoteness(
     }
     let ((position, player), mut next) = (&key, vec![]);
     for (place, (heap, _)) in position.0.iter().enumerate() {
-        if let Some(victor) = solver.victor(heap, meter)? {
+        if let Some(victor) = solver.victor(heap, *player, meter)? {
             return Ok((victor.is(*player), 0));
         }
         for option in options(solver, heap, *player, meter)? {
