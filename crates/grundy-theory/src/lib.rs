@@ -16,6 +16,7 @@ pub mod periods;
 pub mod primes;
 pub mod retrograde;
 pub mod walsh;
+mod word_factors;
 
 use grundy_base::int::Int;
 

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::word_factors::each_prime_power;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
@@ -111,11 +112,7 @@ impl Factorizer {
             }
         }
         if n > 1 {
-            meter.tick(200 + (8 << (n.ilog2() / 4)))?;
-            let found = machine_factor::factorize(n);
-            factors.extend(
-                (0..found.len).map(|i| (found.factors[i].into(), u32::from(found.powers[i]))),
-            );
+            each_prime_power(n, meter, |prime, exponent| factors.push((prime.into(), exponent)))?;
             self.recent = factors.iter().filter_map(|(prime, _)| prime.to_u64()).take(16).collect();
         }
         meter.tick(60)
