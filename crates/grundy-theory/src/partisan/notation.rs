@@ -1,4 +1,4 @@
-//! Values as text, in CGSuite's notation: `3/4`, `*2`, `^*`, `+-1`, `Tiny(2)`, `{2||1|0}`.
+//! Values as text, in CGSuite's notation: `3/4`, `*2`, `^*`, `+-1`, `+-{1,1*}`, `Tiny(2)`, `{2||1|0}`.
 
 use foldhash::HashMap;
 
@@ -132,22 +132,28 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn enclosed(&mut self, options: &[Id]) -> Fallible<()> {
-        self.put("(")?;
+    fn enclosed(&mut self, [open, close]: [&str; 2], options: &[Id]) -> Fallible<()> {
+        self.put(open)?;
         self.list(options, true)?;
-        self.put(")")
+        self.put(close)
     }
 
     fn value(&mut self, id: Id, braced: bool) -> Fallible<()> {
         self.meter.tick(200)?;
         match self.values.spelling(id, self.meter)? {
             Spelling::Compact(text) => self.put(&text),
-            Spelling::Tiny(name, of) => self.put(&name).and_then(|()| self.enclosed(&[of])),
+            Spelling::Tiny(name, of) => {
+                self.put(&name).and_then(|()| self.enclosed(["(", ")"], &[of]))
+            }
             Spelling::Switch(options) => {
                 self.put("+-")?;
-                let is_plain = options.len() == 1
-                    && (self.values.as_number(options[0]).is_some() || self.bars(options[0])? > 0);
-                if is_plain { self.list(&options, true) } else { self.enclosed(&options) }
+                match options[..] {
+                    [only] if self.values.as_number(only).is_some() || self.bars(only)? > 0 => {
+                        self.list(&options, true)
+                    }
+                    [_] => self.enclosed(["(", ")"], &options),
+                    _ => self.enclosed(["{", "}"], &options),
+                }
             }
             Spelling::Options([left, right]) => {
                 let bars = "|".repeat(self.bars(id)?);
