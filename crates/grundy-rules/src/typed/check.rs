@@ -14,6 +14,9 @@ use grundy_base::stop::{Fallible, Fault};
 const MAX_HEIGHT: usize = 10 * MAX_NESTING;
 const MAX_INSTANCES: usize = 50_000;
 
+/// Each use of a name looks through the arguments, and reading rules has no budget to stop it.
+const MAX_ARGUMENTS: usize = 1000;
+
 pub type Typed = (Expr, Type);
 
 #[derive(Clone, Debug)]
@@ -102,7 +105,7 @@ impl Checker {
         }
     }
 
-    fn outer_meaning(&self, name: &str) -> Option<&Meaning> {
+    pub(super) fn outer_meaning(&self, name: &str) -> Option<&Meaning> {
         let meanings = self.outer.get(name)?.iter();
         meanings
             .rev()
@@ -111,6 +114,11 @@ impl Checker {
     }
 
     pub(super) fn define(&mut self, definition: &Arc<Definition>) -> Fallible<Option<usize>> {
+        if let Some(surplus) = definition.arguments.iter().flatten().nth(MAX_ARGUMENTS) {
+            let fault =
+                Fault::at(surplus.span, format!("a `let` has at most {MAX_ARGUMENTS} arguments"));
+            return Err(fault.help("pass a list instead").into());
+        }
         let index = self.lets.len();
         self.lets.push(Let {
             definition: definition.clone(),

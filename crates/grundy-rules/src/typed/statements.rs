@@ -189,12 +189,9 @@ impl Program {
             Line::Params(params) => {
                 for Declaration { name, depth, default } in params {
                     let Some(term) = default else { continue };
-                    let index = checker
-                        .library
-                        .params
-                        .iter()
-                        .position(|param| param.name == name.text)
-                        .unwrap_or(0);
+                    let Some(&Meaning::Param(index)) = checker.outer_meaning(&name.text) else {
+                        continue;
+                    };
                     let default = checker.of_depth(*depth, term)?;
                     if checker.uses.numbers > 0 || checker.uses.params > index {
                         return refuse(
