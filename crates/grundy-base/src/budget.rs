@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, OnceCell};
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
+use crate::platform::{self, Instant};
 use crate::stop::{Fallible, Stop};
 use crate::tuning::{Counters, Tuning};
 
@@ -16,6 +17,8 @@ use crate::tuning::{Counters, Tuning};
 pub struct Budget {
     time: Option<Duration>,
     memory: Option<u64>,
+    /// The resident size that memory is counted from, if not that at the start of each call.
+    memory_baseline: Option<u64>,
     threads: Option<usize>,
     cancel: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -100,6 +103,7 @@ impl Default for Budget {
         Budget {
             time: Some(Duration::from_secs(60)),
             memory: None,
+            memory_baseline: None,
             threads: None,
             cancel: None,
             observer: None,
@@ -124,9 +128,19 @@ impl Budget {
     }
 
     /// Limits, in bytes, how far the process's resident memory may grow during a call.
+    ///
+    /// What other threads allocate meanwhile counts too. To limit questions that run side by side,
+    /// give each a process.
     #[must_use]
     pub fn memory(self, bytes: u64) -> Budget {
         Budget { memory: Some(bytes), ..self }
+    }
+
+    /// Counts memory from this resident size on, so that all calls share the limit.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn memory_above(self, resident_bytes: u64) -> Budget {
+        Budget { memory_baseline: Some(resident_bytes), ..self }
     }
 
     /// Limits the number of threads at work.
@@ -170,9 +184,10 @@ pub struct Meter {
     spent: Cell<Ticks>,
     next_look: Cell<Ticks>,
     slice_end: Cell<Ticks>,
-    memory_seen_at: Cell<Instant>,
-    /// The resident size at which the run must stop. Found on first need, which most runs lack.
-    ceiling: OnceCell<u64>,
+    next_memory_look: Cell<Instant>,
+    /// The resident size at which the run must stop. Found on first need, which most runs lack,
+    /// and shared by all meters of one call.
+    ceiling: Arc<OnceLock<u64>>,
     threads: OnceCell<usize>,
 }
 
@@ -185,8 +200,8 @@ impl Meter {
             spent: Cell::new(0),
             next_look: Cell::new(STRIDE),
             slice_end: Cell::new(Ticks::MAX),
-            memory_seen_at: Cell::new(now),
-            ceiling: OnceCell::new(),
+            next_memory_look: Cell::new(now),
+            ceiling: Arc::default(),
             threads: OnceCell::new(),
         }
     }
@@ -211,9 +226,12 @@ impl Meter {
             return Err(Box::new(Stop::Slice));
         }
         self.next_look.set(self.spent.get().saturating_add(STRIDE).min(self.slice_end.get()));
-        if now - self.memory_seen_at.get() > Duration::from_millis(8) {
-            self.memory_seen_at.set(now);
-            if (self.budget.memory.is_some() || self.spent.get() > SHORT_RUN) && self.room() == 0 {
+        if now >= self.next_memory_look.get()
+            && (self.budget.memory.is_some() || self.spent.get() > SHORT_RUN)
+        {
+            let room = self.room();
+            self.next_memory_look.set(now + platform::time_to_fill(room));
+            if room == 0 {
                 return Err(Box::new(Stop::Memory));
             }
         }
@@ -264,11 +282,12 @@ impl Meter {
 
     /// How many more bytes may be used.
     pub fn room(&self) -> u64 {
-        let resident = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        let resident = platform::resident_bytes();
         let ceiling = self.ceiling.get_or_init(|| {
-            let limit = self.budget.memory.unwrap_or_else(|| machine_memory() / 2);
+            let limit = self.budget.memory.unwrap_or_else(platform::default_memory_limit);
             // A growing vector maps up to three times what it touches.
-            resident.saturating_add(limit.min(address_space() / 3))
+            let limit = limit.min(platform::address_space() / 3);
+            self.budget.memory_baseline.unwrap_or(resident).saturating_add(limit)
         });
         ceiling.saturating_sub(resident)
     }
@@ -280,7 +299,8 @@ impl Meter {
 
     /// A meter for telling what has been found, when the time may be up. The other limits hold.
     pub fn overtime(&self) -> Meter {
-        Meter::new(&self.budget.clone().time(Budget::default().time))
+        let budget = self.budget.clone().time(Budget::default().time);
+        Meter { ceiling: self.ceiling.clone(), ..Meter::new(&budget) }
     }
 
     /// A meter for another thread, which stops at the same time, or when `done` is raised.
@@ -321,29 +341,10 @@ impl Meter {
 
     pub fn threads(&self) -> usize {
         *self.threads.get_or_init(|| {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let cores = platform::cores();
             // Tests must take the parallel paths on a machine with one core, too.
             let most = self.tuning().pick(cores, usize::MAX);
             self.budget.threads.map_or(cores, |threads| threads.min(most))
         })
     }
-}
-
-fn machine_memory() -> u64 {
-    static TOTAL: std::sync::OnceLock<u64> = std::sync::OnceLock::new();
-    *TOTAL.get_or_init(|| {
-        let total = sysinfo::System::new().ok().map(|mut system| {
-            system.refresh_memory();
-            system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
-        });
-        total.filter(|&total| total > 0).unwrap_or(4 << 30)
-    })
-}
-
-fn address_space() -> u64 {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    if let Ok(limit) = rlimit::Resource::AS.get_soft() {
-        return limit;
-    }
-    u64::MAX
 }

@@ -7,6 +7,7 @@
 pub mod budget;
 pub mod error;
 pub mod int;
+pub mod platform;
 pub mod source;
 pub mod stop;
 pub mod stored;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{UTF_16BE, UTF_16LE};
 
 /// Which of the texts in play a span points into.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,22 +83,81 @@ impl Source {
     }
 }
 
-/// Reads UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or else Windows-1252.
+/// Reads text in the encoding that its byte-order mark names, or else in the one that fits it best.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |bytes: &[u8], unit: fn([u8; 4]) -> u32| {
+    if let Some(text) = decode_wide(bytes) {
+        return text;
+    }
+    // The detector would say the same of UTF-8, but takes far longer over a large input.
+    str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').into()).unwrap_or_else(
+        |_| {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(bytes, true);
+            // Rules have few letters outside ASCII. Naming a Western domain settles a tie for Windows-1252.
+            detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes).0
+        },
+    )
+}
+
+/// UTF-32 and unmarked UTF-16, which the libraries leave out because the web has no use for them.
+fn decode_wide(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let utf32 = |bytes: &[u8], unit: fn([u8; 4]) -> u32| {
         let units = bytes.as_chunks().0.iter().map(|&chunk| unit(chunk));
         units.map(|unit| char::from_u32(unit).unwrap_or('\u{fffd}')).collect()
     };
-    // Without a mark, the zero halves of ASCII characters give UTF-16 away.
-    let zeros =
-        |first: usize| bytes.iter().take(512).skip(first).step_by(2).filter(|&&b| b == 0).count();
-    let enough = bytes.len().min(512) / 8;
+    // Half of each ASCII character is zero.
+    let start = &bytes[..bytes.len().min(512)];
+    let has_zeros = |first: usize| {
+        start.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count() > start.len() / 8
+    };
     match bytes {
-        [0xff, 0xfe, 0, 0, rest @ ..] => wide(rest, u32::from_le_bytes),
-        [0, 0, 0xfe, 0xff, rest @ ..] => wide(rest, u32::from_be_bytes),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => UTF_16LE.decode(bytes).0,
-        _ if zeros(1) > enough => UTF_16LE.decode(bytes).0,
-        _ if zeros(0) > enough => UTF_16BE.decode(bytes).0,
-        _ => str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode(bytes).0, Cow::Borrowed),
+        [0xff, 0xfe, 0, 0, rest @ ..] => Some(utf32(rest, u32::from_le_bytes)),
+        [0, 0, 0xfe, 0xff, rest @ ..] => Some(utf32(rest, u32::from_be_bytes)),
+        _ if has_zeros(1) => Some(UTF_16LE.decode(bytes).0),
+        _ if has_zeros(0) => Some(UTF_16BE.decode(bytes).0),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{GBK, SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
+
+    use super::decode;
+
+    const RULES: &str = "\nheap n\nmove n - k for k in 1 to 3\n";
+
+    #[test]
+    fn text_is_read_in_the_encoding_that_it_was_saved_in() {
+        let western =
+            ["title “Näive”", "# naïve", "let a = 2\u{a0}× 3", "# 5 € ½ ° £", "let größe = 1"];
+        let russian = ["# Игра с камнями", "players Петя, Вася", "let куча = 1"];
+        for (encoding, lines) in [
+            (WINDOWS_1252, &western[..]),
+            (WINDOWS_1251, &russian),
+            (GBK, &["# 取石子游戏"]),
+            (SHIFT_JIS, &["# 石取りゲーム"]),
+            (UTF_8, &russian),
+        ] {
+            for text in lines.iter().map(|line| format!("{line}{RULES}")) {
+                assert_eq!(decode(&encoding.encode(&text).0), text, "{}", encoding.name());
+            }
+        }
+    }
+
+    #[test]
+    fn wide_encodings_are_read_in_either_byte_order() {
+        let text = format!("# Ним 🎲{RULES}");
+        let marked = format!("\u{feff}{text}");
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            for saved in [&text, &marked] {
+                assert_eq!(decode(&saved.encode_utf16().flat_map(unit).collect::<Vec<_>>()), text);
+            }
+        }
+        for unit in [u32::to_le_bytes, u32::to_be_bytes] {
+            let bytes: Vec<u8> = marked.chars().flat_map(|it| unit(it.into())).collect();
+            assert_eq!(decode(&bytes), text);
+        }
+        assert_eq!(decode(marked.as_bytes()), text);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use cranelift_codegen::ir::{AbiParam, types};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
+use cranelift_jit::{JITBuilder, JITModule, SystemMemoryProvider};
 use cranelift_module::Module;
 
 use super::emit::{Emitter, STRIP, Tables};
@@ -39,7 +39,7 @@ impl Drop for MachineCode {
 }
 
 impl MachineCode {
-    /// `None` if the host is not supported, or if `emit` meets something it cannot compile.
+    /// `None` if the host is not supported or forbids new code, or if `emit` meets something it cannot compile.
     fn build(scope: Scope, emit: impl FnOnce(&mut Emitter) -> Option<()>) -> Option<MachineCode> {
         let mut flags = settings::builder();
         flags.set("opt_level", "speed").ok()?;
@@ -47,7 +47,8 @@ impl MachineCode {
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         (isa.pointer_type() == types::I64).then_some(())?;
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
-        builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(8 << 20).ok()?));
+        // Where memory cannot be made executable, this provider returns an error. The arena panics.
+        builder.memory_provider(Box::new(SystemMemoryProvider::new()));
         let mut module = JITModule::new(builder);
         let mut context = module.make_context();
         context.func.signature.params.push(AbiParam::new(types::I64));
@@ -61,7 +62,11 @@ impl MachineCode {
         let defined = module.define_function(id, &mut context);
         debug_assert!(defined.is_ok(), "{defined:?}");
         defined.ok()?;
-        module.finalize_definitions().ok()?;
+        if module.finalize_definitions().is_err() {
+            // SAFETY: no pointer into the module has been taken.
+            unsafe { module.free_memory() };
+            return None;
+        }
         // SAFETY: the function was just built with this signature, in the host's C convention.
         let entry = unsafe {
             std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Context) -> i64>(

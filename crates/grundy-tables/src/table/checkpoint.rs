@@ -15,13 +15,14 @@
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::sweep::Cells;
 use grundy_base::budget::Meter;
 use grundy_base::error::{ComposeError, Error};
+use grundy_base::platform::{Instant, replace_file};
 use grundy_base::stop::{Fallible, Fault, Stop};
 use grundy_theory::grid::Grid;
 
@@ -237,13 +238,11 @@ impl Checkpoint {
         let mut write = || {
             let frame = framed(&serde_json::to_vec(&header)?, &mut checksum);
             let length = PREFIX + frame.len() as u64;
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            let mut draft = tempfile::Builder::new()
-                .prefix(".grundy")
-                .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
-            draft.write_all(&[FIRST_LINE.as_bytes(), &lengths(length, length), &frame].concat())?;
-            draft.as_file().sync_data()?;
-            Ok((draft.persist(path)?, length))
+            replace_file(
+                path,
+                &[FIRST_LINE.as_bytes(), &lengths(length, length), &frame].concat(),
+            )?;
+            Ok((OpenOptions::new().read(true).write(true).open(path)?, length))
         };
         let (file, length) = write().map_err(|error| failure(path, "write", error))?;
         lock(&file, path)?;
