@@ -8,7 +8,9 @@ False
 The value is g(n) = n % 4. (proved)
 """
 
-from . import _native
+import sys as _sys
+
+from . import _native, _worker
 from ._errors import BadInputError, ConjectureWarning, Error, OutOfReachError
 from ._game import Game
 from ._results import ClaimReport, Move, Pattern, Plot, Solution, SweepSummary
@@ -31,6 +33,8 @@ __all__ = [
 ]
 
 __version__: str = _native.VERSION
+
+_native.set_own_command([_sys.executable or "python3", "-S", _worker.__file__])
 
 
 def catalogue() -> list[str]:

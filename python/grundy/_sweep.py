@@ -57,7 +57,8 @@ def sweep(
         to: Look at no heap above this.
         game_limit: Seconds for each game.
         time_limit: Seconds for the whole sweep, after which it raises `OutOfReachError`.
-        memory_limit: Bytes for each game.
+        memory_limit: Bytes for each game. By default the games that run at once share half of the
+            memory.
         threads: On this machine, how many games run at once. By default one for each core.
         shard: `(i, n)` does only every nth game.
         client: A `dask.distributed.Client`, whose workers then solve the games. They need the same
@@ -94,15 +95,18 @@ def sweep(
         job.close()
 
 
-def _solve(tasks: list[str]) -> list[str]:
-    return _native.solve_tasks(tasks)
+def _solve(tasks: list[str], seconds_left: float | None) -> list[str]:
+    from distributed import get_worker
+
+    return _native.solve_tasks(tasks, seconds_left, get_worker().state.nthreads)
 
 
 def _distribute(job: _native.Sweep, client: Client) -> None:
     """Keeps batches queued on a cluster. Dask runs a lost one again, and only this side writes."""
+    from distributed import TimeoutError as DaskTimeoutError
     from distributed import as_completed
 
-    queue = as_completed(loop=client.loop)
+    queue = as_completed(loop=client.loop, timeout=job.seconds_left())
     queued: set[Future[list[str]]] = set()
     left, done, spent = job.games_left(), 0, 0.0
     threads, counted_at = 1, float("-inf")
@@ -117,12 +121,15 @@ def _distribute(job: _native.Sweep, client: Client) -> None:
                 if not tasks:
                     break
                 left -= len(tasks)
-                future = client.submit(_solve, tasks, pure=False, retries=2)
+                future = client.submit(_solve, tasks, job.seconds_left(), pure=False, retries=2)
                 queued.add(future)
                 queue.add(future)
             if not queued:
                 return
-            future = next(queue)
+            try:
+                future = next(queue)
+            except DaskTimeoutError:
+                return
             for row in future.result():
                 done, spent = done + 1, spent + job.add(row)
             queued.remove(future)

@@ -119,9 +119,10 @@ impl Check {
 
     fn check_program(&self, options: &Options, out: &mut Output) -> Result<Verdict, Failure> {
         // Runs that are under way may outlast the limit, and the runner must be left to clean up after them.
-        let (budget, bar) =
-            counting(options.limits().time(options.time_limit.or(Some(DEFAULT_LIMIT))), "runs");
-        let (runner, mut verdict) = (Runner::new(&self.command, self.run_limit), Verdict::Holds);
+        let (budget, bar) = counting(options.lenient_budget(Some(DEFAULT_LIMIT)), "runs");
+        let runner = Runner::new(&self.command, self.run_limit)
+            .map_err(|error| Failure::Usage(format!("cannot start a process: {error}")))?;
+        let mut verdict = Verdict::Holds;
         let interrupted = runner.interrupted.clone();
         options.with_game(
             &self.game,

@@ -81,7 +81,9 @@ impl CommandLine {
             Command::Serve(serve) => serve.run(options, out),
             Command::Sweep(sweep) => sweep.run(options, out),
             Command::List => catalogue::list(options.json, out),
-            Command::Show(game) => catalogue::show(&game.load()?, options.json, out),
+            Command::Show(game) => {
+                catalogue::show(&options.in_time(|| game.load())?, options.json, out)
+            }
             Command::Completions { shell } => {
                 let mut script = vec![];
                 clap_complete::generate(*shell, &mut CommandLine::command(), "grundy", &mut script);

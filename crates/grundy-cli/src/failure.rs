@@ -21,8 +21,11 @@ pub type Done = Result<(), Failure>;
 
 pub enum Failure {
     Solver(grundy::Error),
-    /// The same, in the named game of a sweep.
-    InGame(String, grundy::Error),
+    /// An error in a game of a sweep, in the JSON form in which a worker has sent it.
+    InGame {
+        game: String,
+        diagnostic: serde_json::Value,
+    },
     /// A mistake in the arguments that only this front end can see.
     Usage(String),
     /// A job of many questions ran out of time.
@@ -96,10 +99,6 @@ pub fn report_usage(error: &clap::Error, arguments: &[OsString]) -> u8 {
 impl Failure {
     /// Tells the user, and gives the exit status.
     pub fn report(self) -> u8 {
-        if let Failure::InGame(game, error) = self {
-            say(format_args!("The sweep stopped at the game {game}:"));
-            return Failure::Solver(error).report();
-        }
         let cause = match &self {
             Failure::Output(error) => Some(error),
             Failure::Solver(error) => error.source().and_then(|source| source.downcast_ref()),
@@ -110,7 +109,12 @@ impl Failure {
         }
         match &self {
             Failure::Refuted => return REFUTED,
-            Failure::Solver(error) | Failure::InGame(_, error) => show_error(error),
+            Failure::Solver(error) => show_error(error),
+            Failure::InGame { game, diagnostic } => {
+                say(format_args!("The sweep stopped at the game {game}:"));
+                say(diagnostic["text"].as_str().unwrap_or_default());
+                return if diagnostic["kind"] == "bad_input" { BAD_INPUT } else { OUT_OF_REACH };
+            }
             Failure::Usage(message) | Failure::Unfinished(message) => {
                 labelled("error", AnsiColor::BrightRed, message)
             }

@@ -44,7 +44,7 @@ impl Judge {
             Some(file) => Box::new(File::open(file).map_err(unreadable)?),
             // Someone who is typing the input must not be cut off, so the clock starts after it.
             None if io::stdin().is_terminal() => {
-                self.game.load()?;
+                options.in_time(|| self.game.load())?;
                 say("Type the input, then press Ctrl-D.");
                 Box::new(io::Cursor::new(io::read_to_string(io::stdin()).map_err(unreadable)?))
             }

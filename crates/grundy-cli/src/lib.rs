@@ -14,10 +14,13 @@ mod failure;
 mod judge;
 mod options;
 mod output;
+mod own_process;
 mod pattern;
 mod play;
 mod plot;
 mod progress;
+#[cfg(unix)]
+mod reaper;
 mod runner;
 #[cfg(feature = "serve")]
 mod serve;
@@ -26,6 +29,8 @@ mod setup;
 mod solve;
 mod sweep;
 mod table;
+mod watchdog;
+mod workers;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -34,20 +39,32 @@ use clap::Parser;
 
 use commands::CommandLine;
 use output::Output;
+use own_process::Role;
 
 /// What the Python package shares with the command.
 #[doc(hidden)]
 pub mod shared {
     pub use crate::failure::Failure;
     pub use crate::output::save;
+    pub use crate::own_process::set_own_command;
     pub use crate::setup::load_rules;
-    pub use crate::sweep::{Job, Row, Task};
+    pub use crate::sweep::{Job, Row, Task, game_workers};
 }
 
 /// Runs the command on its arguments, the program's name first, and gives the exit status.
 #[doc(hidden)]
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
+    if let Some(role) = Role::of(&arguments) {
+        let ended = match role {
+            #[cfg(feature = "serve")]
+            Role::Requests => workers::answer_each(serve::answer_here),
+            Role::Games => workers::answer_each(sweep::Task::solve_here),
+            #[cfg(unix)]
+            Role::Reaper => reaper::reap(),
+        };
+        return ended.map_or_else(|error| failure::Failure::from(error).report(), |()| 0);
+    }
     let command_line = match CommandLine::try_parse_from(&arguments) {
         Ok(command_line) => command_line,
         Err(error) => return failure::report_usage(&error, &arguments),

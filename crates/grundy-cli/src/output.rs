@@ -95,21 +95,7 @@ pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> Done {
 
 /// Writes a file whole or not at all.
 pub fn save(path: &Path, bytes: &[u8]) -> Done {
-    let write = || {
-        // A device or a pipe cannot be replaced, and a link should keep pointing where it does.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if path.exists() && !path.is_file() {
-            return std::fs::write(path, bytes);
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let mut file = builder.tempfile_in(folder.unwrap_or(Path::new(".")))?;
-        file.write_all(bytes)?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| {
+    grundy_base::platform::replace_file(path, bytes).map_err(|error| {
         let cause = match error.kind() {
             std::io::ErrorKind::NotFound => "there is no such folder".to_owned(),
             kind => kind.to_string(),

@@ -52,8 +52,8 @@ pub struct Verify {
 
 impl Pattern {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
-        let limit = self.to.as_deref().map(str::parse).transpose()?;
         let (budget, progress) = Progress::of_search(self.checkpoint.watch(options.budget()));
+        let limit = self.to.as_deref().map(str::parse).transpose()?;
         options.with_game(&self.game, Some(&self.mover), budget, |_, game| {
             let quantity = quantity(game, self.outcomes);
             let pattern = self.checkpoint.around(game, quantity, |game| {

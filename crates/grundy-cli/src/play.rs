@@ -71,7 +71,7 @@ impl Play {
             return Err(Failure::Usage("`play` is a conversation, and has no --json".to_owned()));
         }
         // The limit is on each of the solver's moves, so the user may think for ever.
-        let budget = options.limits().time(options.time_limit);
+        let budget = options.lenient_budget(None);
         options.with_game(&self.game, Some(&self.mover), budget, |rules, game| {
             let position = game.position(&self.heaps)?;
             let turn = game.start(&position)?;

@@ -56,8 +56,8 @@ impl Plot {
             Some("svg") => false,
             _ => return Err(Failure::Usage(format!("{name} must end in .svg or .png"))),
         };
-        let range = self.to.as_ref().map(|to| sizes(&self.from, to)).transpose()?;
         let (budget, progress) = Progress::of_table(options.budget(), false);
+        let range = self.to.as_ref().map(|to| sizes(&self.from, to)).transpose()?;
         options.with_game(&self.game, Some(&self.mover), budget, |_, game| {
             let chart = match range {
                 Some(sizes) => Chart::table(quantity(game, self.outcomes), sizes),

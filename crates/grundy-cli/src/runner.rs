@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 use grundy::Attempt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+#[cfg(unix)]
+use crate::reaper::{Reaper, kill_group};
+
 const MAX_OUTPUT: usize = 64 << 20;
 /// This much of a flood is kept, and of the end of standard error.
 const EXCERPT: usize = 600;
@@ -21,14 +24,8 @@ pub struct Runner {
     pub interrupted: Arc<AtomicBool>,
     /// How many runs left processes behind.
     pub untidy: AtomicU64,
-}
-
-/// Ends every process of a group, and says whether there was one.
-#[cfg(unix)]
-fn kill_group(leader: u32) -> bool {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    Pid::from_raw(leader as i32)
-        .is_some_and(|group| kill_process_group(group, Signal::KILL).is_ok())
+    #[cfg(unix)]
+    reaper: Reaper,
 }
 
 #[cfg(not(unix))]
@@ -61,12 +58,19 @@ fn drain(
 }
 
 impl Runner {
-    pub fn new(command: &[OsString], limit: Duration) -> Runner {
+    pub fn new(command: &[OsString], limit: Duration) -> io::Result<Runner> {
         let interrupted = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             let _ = signal_hook::flag::register(signal, interrupted.clone());
         }
-        Runner { command: command.to_vec(), limit, interrupted, untidy: AtomicU64::new(0) }
+        Ok(Runner {
+            command: command.to_vec(),
+            limit,
+            interrupted,
+            untidy: AtomicU64::new(0),
+            #[cfg(unix)]
+            reaper: Reaper::start()?,
+        })
     }
 
     fn start(&self) -> io::Result<Child> {
@@ -94,7 +98,14 @@ impl Runner {
 
     pub fn run(&self, input: &str) -> io::Result<Attempt> {
         let mut child = self.start()?;
-        let attempt = self.watch(&mut child, input);
+        #[cfg(unix)]
+        return self.reaper.guard(child.id(), || self.see_through(&mut child, input));
+        #[cfg(not(unix))]
+        self.see_through(&mut child, input)
+    }
+
+    fn see_through(&self, child: &mut Child, input: &str) -> io::Result<Attempt> {
+        let attempt = self.watch(child, input);
         if let Ok(None) = child.try_wait() {
             kill_group(child.id());
             let _ = child.kill().and_then(|()| child.wait());

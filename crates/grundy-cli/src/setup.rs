@@ -9,6 +9,7 @@ use grundy_service::Settings;
 
 use crate::failure::{self, Done, Failure, labelled, warn};
 use crate::options::{GameName, Mover, Options};
+use crate::watchdog::{self, Overrun, Watchdog};
 
 pub const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
 
@@ -19,17 +20,23 @@ impl Options {
     }
 
     pub fn budget_or(&self, default_limit: Option<Duration>) -> Budget {
-        let time = self.time_limit.or(default_limit);
-        if let Some(limit) = time {
-            start_watchdog(limit);
+        if let Some(limit) = self.time_limit.or(default_limit) {
+            Watchdog::of_time(limit, give_up).for_good();
         }
-        self.limits().time(time)
+        self.lenient_budget(default_limit)
     }
 
-    /// The limits on memory and threads.
-    pub fn limits(&self) -> Budget {
-        let budget = self.memory_limit.into_iter().fold(Budget::default(), Budget::memory);
+    /// A budget whose time limit is on each call to the solver, and not on the whole command.
+    pub fn lenient_budget(&self, default_limit: Option<Duration>) -> Budget {
+        let budget = watchdog::budget(self.memory_limit).time(self.time_limit.or(default_limit));
+        Watchdog::of_memory(self.memory_limit, give_up).for_good();
         self.threads.into_iter().fold(budget, |budget, threads| budget.threads(threads as usize))
+    }
+
+    /// Does work that takes no budget, such as reading rules, within any `--time-limit`.
+    pub fn in_time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _watchdog = self.time_limit.map(|limit| Watchdog::of_time(limit, give_up));
+        work()
     }
 
     pub fn settings(&self, mover: Option<&Mover>) -> Settings {
@@ -50,7 +57,7 @@ impl Options {
         budget: Budget,
         ask: impl FnOnce(&Rules, &mut Game) -> Done,
     ) -> Done {
-        let rules = name.load()?;
+        let rules = self.in_time(|| name.load())?;
         self.ask(self.settings(mover).game(&rules, budget)?, |game| ask(&rules, game))
     }
 
@@ -90,18 +97,8 @@ pub fn load_rules(game: &Path) -> Result<Rules, grundy::Error> {
     }
 }
 
-/// The solver watches its own budget. This is for time that goes elsewhere: into waiting for
-/// input, or into one huge multiplication.
-fn start_watchdog(limit: Duration) {
-    let watch = move || {
-        std::thread::sleep(limit + limit / 20 + Duration::from_millis(600));
-        labelled(
-            "error",
-            AnsiColor::BrightRed,
-            "out of reach within the time limit; try a smaller question or a larger --time-limit",
-        );
-        std::process::exit(failure::OUT_OF_REACH.into());
-    };
-    // Without a spare thread, the solver's own checks still hold.
-    let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(watch);
+fn give_up(overrun: Overrun) -> ! {
+    let advice = format!("try a smaller question or a larger --{}-limit", overrun.name());
+    labelled("error", AnsiColor::BrightRed, format_args!("{}; {advice}", overrun.message()));
+    std::process::exit(failure::OUT_OF_REACH.into())
 }

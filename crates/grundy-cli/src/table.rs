@@ -60,8 +60,8 @@ enum Format {
 
 impl Table {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
-        let sizes = sizes(&self.from, &self.to)?;
         let (budget, progress) = Progress::of_table(options.budget_or(None), !self.summary);
+        let sizes = sizes(&self.from, &self.to)?;
         options.with_game(
             &self.game,
             Some(&self.mover),

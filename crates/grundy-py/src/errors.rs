@@ -23,8 +23,8 @@ pub fn failed(failure: Failure) -> PyErr {
     };
     match failure {
         Failure::Solver(error) => raised(error),
-        Failure::InGame(game, error) => {
-            let mut diagnostic = json!(error);
+        Failure::InGame { game, mut diagnostic } => {
+            let error = diagnostic["text"].as_str().unwrap_or_default();
             diagnostic["text"] = format!("{error}\nThe sweep stopped at the game {game}.").into();
             exception(&diagnostic)
         }

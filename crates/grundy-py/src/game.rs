@@ -1,7 +1,7 @@
 //! Rules, a game and a plot.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
@@ -115,11 +115,44 @@ pub struct Game {
     /// Every limit but the time.
     budget: Budget,
     watch: Arc<Watch>,
+    /// This lock is held only together with the interpreter's, so no `fork` finds it taken.
+    state: Mutex<Arc<State>>,
+    #[pyo3(get)]
+    has_values: bool,
+}
+
+/// What a game has learned in one process.
+///
+/// `fork` copies only the calling thread. In the child, the solver's helper threads are gone, and so
+/// is any thread that was using the game. So a child can neither use its parent's state nor drop it.
+struct State {
+    process: u32,
     game: Mutex<grundy::Game>,
     /// The thread that is using the game, which would wait for itself if it came back.
     user: Mutex<Option<ThreadId>>,
-    #[pyo3(get)]
-    has_values: bool,
+}
+
+impl State {
+    fn new(game: grundy::Game) -> Arc<State> {
+        Arc::new(State {
+            process: std::process::id(),
+            game: Mutex::new(game),
+            user: Mutex::default(),
+        })
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
+    }
+}
+
+impl Drop for Game {
+    fn drop(&mut self) {
+        let state = self.latest_state().clone();
+        if state.is_inherited() {
+            std::mem::forget(state);
+        }
+    }
 }
 
 fn within(budget: &Budget, seconds: Seconds) -> Budget {
@@ -133,6 +166,22 @@ fn watched(budget: Budget) -> (Budget, Arc<Watch>) {
 }
 
 impl Game {
+    fn latest_state(&self) -> MutexGuard<'_, Arc<State>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// This process's state. After a `fork`, the game starts to learn afresh.
+    fn own_state(&self) -> PyResult<Arc<State>> {
+        let state = self.latest_state().clone();
+        if !state.is_inherited() {
+            return Ok(state);
+        }
+        std::mem::forget(state);
+        let fresh = State::new(self.twin()?);
+        *self.latest_state() = fresh.clone();
+        Ok(fresh)
+    }
+
     /// Asks the game something without the interpreter's lock. Threads take turns.
     fn ask<T: Send>(
         &self,
@@ -142,13 +191,14 @@ impl Game {
     ) -> PyResult<T> {
         let broken =
             || PyRuntimeError::new_err("this game was left broken by a bug; make a new one");
+        let state = self.own_state()?;
         py.detach(|| {
             let (me, waiting) = (thread::current().id(), Watch::default());
             let mut game = loop {
-                match self.game.try_lock() {
+                match state.game.try_lock() {
                     Ok(game) => break game,
                     Err(TryLockError::Poisoned(_)) => return Err(broken()),
-                    Err(_) if self.user.lock().is_ok_and(|user| *user == Some(me)) => {
+                    Err(_) if state.user.lock().is_ok_and(|user| *user == Some(me)) => {
                         return Err(PyRuntimeError::new_err(
                             "this game is in the middle of a call",
                         ));
@@ -157,7 +207,7 @@ impl Game {
                     Err(_) => thread::sleep(Duration::from_micros(200)),
                 }
             };
-            let use_by = |user| self.user.lock().map(|mut it| *it = user).map_err(|_| broken());
+            let use_by = |user| state.user.lock().map(|mut it| *it = user).map_err(|_| broken());
             use_by(Some(me))?;
             game.set_budget(within(&self.budget, seconds));
             let answer = question(&mut game);
@@ -195,8 +245,8 @@ impl Game {
         let (budget, watch) = watched(threads.into_iter().fold(budget, Budget::threads));
         let game = py.detach(|| settings.game(&rules.0, budget.clone()));
         let game = watch.finish().and_then(|()| game.map_err(raised))?;
-        let (rules, has_values, user) = (rules.0.clone(), game.has_values(), Mutex::default());
-        Ok(Game { rules, settings, budget, watch, game: Mutex::new(game), user, has_values })
+        let (rules, has_values) = (rules.0.clone(), game.has_values());
+        Ok(Game { rules, settings, budget, watch, state: Mutex::new(State::new(game)), has_values })
     }
 
     fn solve<'py>(&self, position: &Bound<'py, PyTuple>, seconds: Seconds) -> Fields<'py> {

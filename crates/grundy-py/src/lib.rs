@@ -35,6 +35,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn set_own_command(words: Vec<OsString>) {
+        grundy_cli::shared::set_own_command(words);
+    }
+
+    #[pyfunction]
     fn catalogue() -> Vec<&'static str> {
         grundy::Rules::catalogue().collect()
     }

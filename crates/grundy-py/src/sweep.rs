@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::sync::Arc;
+use std::time::Instant;
 
-use grundy_cli::shared::{Job, Row, Task};
+use grundy_cli::shared::{Job, Row, Task, game_workers};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -36,6 +36,10 @@ impl Sweep {
         Ok(self.job()?.games_left())
     }
 
+    fn seconds_left(&mut self) -> PyResult<Option<f64>> {
+        Ok(self.job()?.time_left().map(|left| left.as_secs_f64()))
+    }
+
     fn work(&mut self, py: Python<'_>) -> PyResult<()> {
         let (job, watch) = (self.job()?, Watch::default());
         let worked = py.detach(|| job.work(&|| watch.should_stop(), &|| ()));
@@ -65,15 +69,24 @@ impl Sweep {
     }
 }
 
+/// The rows of as many tasks as are done within `seconds`. So many calls may run `side_by_side`.
 #[pyfunction]
-pub fn solve_tasks(py: Python<'_>, tasks: Vec<String>) -> PyResult<Vec<String>> {
-    let watch = Arc::new(Watch::default());
-    let solve = |task: &String| {
-        let (task, shared): (Task, _) =
-            (serde_json::from_str(task).map_err(unreadable)?, watch.clone());
-        let row = task.solve(1, move || shared.should_stop());
-        serde_json::to_string(&watch.finish().and_then(|()| row.map_err(failed))?)
-            .map_err(unreadable)
-    };
-    py.detach(|| tasks.iter().map(solve).collect())
+pub fn solve_tasks(
+    py: Python<'_>,
+    tasks: Vec<String>,
+    seconds: Option<f64>,
+    side_by_side: usize,
+) -> PyResult<Vec<String>> {
+    let tasks = tasks.iter().map(|task| serde_json::from_str(task).map_err(unreadable));
+    let tasks: Vec<Task> = tasks.collect::<PyResult<_>>()?;
+    let Some(sample) = tasks.first() else { return Ok(vec![]) };
+    let (watch, started) = (Watch::default(), Instant::now());
+    let is_late = || seconds.is_some_and(|seconds| started.elapsed().as_secs_f64() >= seconds);
+    let rows: Result<Vec<Row>, _> = py.detach(|| {
+        let workers = game_workers(sample, side_by_side, 1);
+        let solve = |task: &Task| task.solve(&workers, &|| is_late() || watch.should_stop());
+        tasks.iter().take_while(|_| !is_late()).map_while(|task| solve(task).transpose()).collect()
+    });
+    watch.finish()?;
+    rows.map_err(failed)?.iter().map(|row| serde_json::to_string(row).map_err(unreadable)).collect()
 }

@@ -1,12 +1,13 @@
 //! `grundy serve`: a page on this computer, and the JSON routes behind it.
 
+mod admission;
 mod guard;
-mod workers;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
@@ -19,18 +20,25 @@ use axum::{Router, middleware};
 use clap::Args;
 use grundy::{Budget, ErrorKind};
 use grundy_service::Route;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::failure::{Done, Failure};
 use crate::options::{GameName, Options};
 use crate::output::{Output, write_json};
+use crate::own_process::Role;
 use crate::setup::DEFAULT_LIMIT;
-use workers::Workers;
+use crate::watchdog::Watchdog;
+use crate::workers::{self, Limits, NoAnswer, Workers};
+use admission::Places;
 
 /// Room for the largest rule file, with JSON's escapes.
 const LARGEST_REQUEST: usize = 2 << 20;
 
 const SLOWEST_REQUEST: Duration = Duration::from_secs(5);
+
+/// Unlike a command, a request frees its tables before it is answered.
+const TIME_TO_FREE: Duration = Duration::from_secs(1);
 
 /// Several requests may be at work, so each gets less than a command does.
 const DEFAULT_MEMORY: u64 = 1 << 30;
@@ -75,10 +83,25 @@ pub struct Serve {
 }
 
 struct Server {
-    /// The most that a request may spend.
-    budget: Budget,
     time_limit: Duration,
+    places: Places,
     workers: Workers,
+}
+
+/// A request, on its way to a worker.
+#[derive(Serialize, Deserialize)]
+pub struct Question {
+    route: String,
+    body: String,
+    /// A request may lower this, and never raise it.
+    time_limit: Duration,
+}
+
+/// A response, on its way back.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    status: u16,
+    body: String,
 }
 
 impl Serve {
@@ -93,7 +116,7 @@ impl Serve {
     }
 
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
-        let fragment = self.fragment(options)?;
+        let fragment = options.in_time(|| self.fragment(options))?;
         let refused = |error: io::Error| {
             let (port, reason) = (self.port, error.kind());
             Failure::Usage(match reason {
@@ -113,14 +136,18 @@ impl Serve {
             out.headline(address, " in a browser. Ctrl-C stops the page.")?;
         }
         out.flush()?;
-        let budget = options.limits().memory(options.memory_limit.unwrap_or(DEFAULT_MEMORY));
+        let limits = Limits {
+            memory: options.memory_limit.unwrap_or(DEFAULT_MEMORY),
+            threads: options.threads.map(|threads| threads as usize),
+        };
+        let workers = Workers::new(Role::Requests, limits);
         let time_limit = options.time_limit.unwrap_or(DEFAULT_LIMIT);
         let router = Router::new()
             .route("/", get(|| file(Path("index.html".to_owned()))))
             .route("/{name}", get(file))
             .route("/api/{route}", post(answer).get(answer))
             .layer(middleware::from_fn_with_state(port, guard::guard))
-            .with_state(Arc::new(Server { budget, time_limit, workers: Workers::default() }));
+            .with_state(Arc::new(Server { time_limit, places: Places::default(), workers }));
         let serve = || {
             listener.set_nonblocking(true)?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -157,13 +184,30 @@ fn refusal(status: StatusCode, message: &str) -> Response {
     json_response(status, json!({ "error": error }).to_string())
 }
 
-fn failed(error: &grundy_service::Error) -> Response {
-    let status = if error.is_bad_input() {
-        StatusCode::BAD_REQUEST
-    } else {
-        StatusCode::UNPROCESSABLE_ENTITY
-    };
-    json_response(status, json!({ "error": error.diagnostic() }).to_string())
+/// What a worker does with a request.
+pub fn answer_here(question: Question, budget: Budget) -> Answer {
+    let unknown = || grundy_service::Error::BadRequest("there is no such route".to_owned());
+    let request = Route::find(&question.route).ok_or_else(unknown);
+    let answer =
+        request.and_then(|route| route.read(question.body.as_bytes())).and_then(|request| {
+            let limit = request.time_limit().unwrap_or(Duration::MAX).min(question.time_limit);
+            let _watchdog = Watchdog::of_time(limit + TIME_TO_FREE, workers::give_up);
+            request.answer(budget.time(Some(limit)))
+        });
+    match answer {
+        Ok(body) => Answer { status: StatusCode::OK.as_u16(), body },
+        Err(error) => {
+            let status = if error.is_bad_input() {
+                StatusCode::BAD_REQUEST
+            } else {
+                StatusCode::UNPROCESSABLE_ENTITY
+            };
+            Answer {
+                status: status.as_u16(),
+                body: json!({ "error": error.diagnostic() }).to_string(),
+            }
+        }
+    }
 }
 
 async fn answer(
@@ -171,13 +215,13 @@ async fn answer(
     Path(name): Path<String>,
     body: Body,
 ) -> Response {
-    let Some(route) = Route::find(&name) else {
+    if Route::find(&name).is_none() {
         return refusal(
             StatusCode::NOT_FOUND,
             &format!("the routes are: {}", Route::names().collect::<Vec<_>>().join(", ")),
         );
-    };
-    let Some(worker) = server.workers.hire().await else { return workers::busy() };
+    }
+    let Some(place) = server.places.take().await else { return admission::busy() };
     let request = match tokio::time::timeout(SLOWEST_REQUEST, to_bytes(body, LARGEST_REQUEST)).await
     {
         Ok(Ok(request)) => request,
@@ -186,14 +230,22 @@ async fn answer(
             return refusal(StatusCode::REQUEST_TIMEOUT, "the request took too long to arrive");
         }
     };
-    let (budget, longest) = (server.budget.clone(), server.time_limit);
-    let work = move |is_abandoned: Arc<std::sync::atomic::AtomicBool>| {
-        let answer = route.read(&request).and_then(|request| {
-            let time = request.time_limit().map_or(longest, |asked| asked.min(longest));
-            let is_abandoned = move || is_abandoned.load(std::sync::atomic::Ordering::Relaxed);
-            request.answer(budget.time(Some(time)).cancel_when(is_abandoned))
-        });
-        answer.map_or_else(|error| failed(&error), |answer| json_response(StatusCode::OK, answer))
+    let Ok(body) = String::from_utf8(request.into()) else {
+        return refusal(StatusCode::BAD_REQUEST, "cannot read the request: it is not UTF-8");
     };
-    worker.run(longest, work).await
+    let question = Question { route: name, body, time_limit: server.time_limit };
+    let work = move |is_abandoned: Arc<AtomicBool>| {
+        match server.workers.ask(&question, &|| is_abandoned.load(Ordering::Relaxed)) {
+            Ok(Answer { status, body }) => {
+                json_response(status.try_into().unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), body)
+            }
+            Err(NoAnswer::Overrun(limit)) => {
+                refusal(StatusCode::UNPROCESSABLE_ENTITY, &limit.message())
+            }
+            Err(NoAnswer::Failed(problem)) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &problem),
+            // Nobody is left to read this.
+            Err(NoAnswer::Cancelled) => admission::busy(),
+        }
+    };
+    place.run(work).await
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::results::Format;
+use super::row::Format;
 use crate::options::{GameName, Mover, assignment, seconds};
 
 /// Find the law of each game of a family

@@ -1,11 +1,15 @@
 //! The games of a sweep, by number.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use grundy::{Budget, Game, Rules, Setup};
 
 use crate::failure::Failure;
 use crate::options::GameName;
+
+/// The most time that listing the values of `--over` may take.
+const LISTING_TIME: Duration = Duration::from_secs(10);
 
 const MAX_BLANKS: usize = 9;
 const MAX_VALUES: usize = 1_000_000;
@@ -32,18 +36,28 @@ pub struct Member {
     pub params: BTreeMap<String, String>,
 }
 
+impl Member {
+    /// Its parameters, as in `a=3 b=4`.
+    pub fn spelled_params(&self) -> String {
+        self.params
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
 /// The digits that a blank stands for. Removing nothing must leave two heaps.
 fn digits(is_before_point: bool) -> &'static [u8] {
     if is_before_point { b"04" } else { b"01234567" }
 }
 
 /// The values of some parameters, a line for each game, with `;` between the parameters.
-fn assignments(over: &[(String, String)]) -> Result<Vec<String>, Failure> {
+fn assignments(over: &[(String, String)], time_limit: Duration) -> Result<Vec<String>, Failure> {
     let loops: String =
         over.iter().map(|(name, values)| format!(" for {name} in {values}")).collect();
     let names: Vec<&str> = over.iter().map(|(name, _)| name.as_str()).collect();
-    let setup =
-        Setup::default().budget(Budget::default().time(Some(std::time::Duration::from_secs(10))));
+    let setup = Setup::default().budget(Budget::default().time(Some(time_limit)));
     let (mut calculator, mut printed) =
         (Game::new(&Rules::from_spec("nim")?, setup)?, vec![0; 64 * MAX_VALUES]);
     let mut room = printed.as_mut_slice();
@@ -63,7 +77,11 @@ fn assignments(over: &[(String, String)]) -> Result<Vec<String>, Failure> {
 }
 
 impl Family {
-    pub fn new(game: &GameName, over: &[(String, String)]) -> Result<Family, Failure> {
+    pub fn new(
+        game: &GameName,
+        over: &[(String, String)],
+        time_limit: Option<Duration>,
+    ) -> Result<Family, Failure> {
         let name = game.game.display().to_string();
         let is_code = name.contains('.')
             && name.starts_with(|c: char| c.is_ascii_digit() || "._{".contains(c));
@@ -77,7 +95,9 @@ impl Family {
                 )));
             }
         };
-        let values = if over.is_empty() { vec![String::new()] } else { assignments(over)? };
+        let time_limit = time_limit.map_or(LISTING_TIME, |limit| limit.min(LISTING_TIME));
+        let values =
+            if over.is_empty() { vec![String::new()] } else { assignments(over, time_limit)? };
         if values.is_empty() {
             return Err(Failure::Usage(
                 "--over gives no values, so there is no game to sweep".to_owned(),

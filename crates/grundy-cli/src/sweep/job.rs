@@ -5,7 +5,7 @@ use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -14,13 +14,13 @@ use serde_json::json;
 
 use super::arguments::{Shard, Sweep};
 use super::family::Family;
-use super::results::{Format, Results, Row};
-use super::task::{Question, Task};
+use super::results::Results;
+use super::row::{Format, Row};
+use super::task::{Question, Task, game_workers};
 use crate::failure::{Done, Failure};
 use crate::options::Options;
-
-/// How often a sweep that is waiting for its games looks at the clock and at its caller.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+use crate::setup::DEFAULT_LIMIT;
+use crate::workers::POLL_INTERVAL;
 
 pub struct Job {
     family: Family,
@@ -78,7 +78,8 @@ impl Job {
     }
 
     pub(super) fn open(sweep: &Sweep, options: &Options) -> Result<Job, Failure> {
-        let family = Family::new(&sweep.family, &sweep.over)?;
+        let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let family = Family::new(&sweep.family, &sweep.over, options.time_limit)?;
         let limit = sweep.to.as_deref().map(str::parse::<Int>).transpose()?;
         let (first, outcomes) = (sweep.mover.first.clone(), sweep.outcomes);
         let asked =
@@ -87,15 +88,14 @@ impl Job {
         let checksum = format!("s{:08x}", crc32fast::hash(asked.to_string().as_bytes()));
         let (settings, to) = (options.settings(Some(&sweep.mover)), limit.map(|it| it.to_string()));
         let (game_limit, memory_limit) = (sweep.game_limit, options.memory_limit);
-        let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let question = Question { checksum, settings, outcomes, to, game_limit, memory_limit };
         // A slip in the family or in a parameter's name is reported before any file is made.
         Task { question: question.clone(), number: 0, member: family.member(0) }
-            .game(Budget::default())?;
+            .game(Budget::default().time(options.time_limit.or(Some(DEFAULT_LIMIT))))?;
 
         let is_csv = sweep.out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
         let format = sweep.format.unwrap_or(if is_csv { Format::Csv } else { Format::Jsonl });
-        let results = Results::open(&sweep.out, format, &question.checksum)?;
+        let results = Results::open(&sweep.out, format, &question.checksum, &family)?;
         let numbers = (sweep.shard.first..family.len()).step_by(sweep.shard.count as usize);
         let job = Job {
             family,
@@ -131,13 +131,20 @@ impl Job {
     /// The next game that the file lacks. None are handed out once the time is up.
     pub fn next_task(&mut self) -> Option<Task> {
         let number = self.numbers.find(|&number| !self.results.has(number))?;
-        let task =
-            Task { question: self.question.clone(), number, member: self.family.member(number) };
-        (!self.is_late()).then_some(task)
+        (!self.is_late()).then(|| self.task(number))
+    }
+
+    fn task(&self, number: u64) -> Task {
+        Task { question: self.question.clone(), number, member: self.family.member(number) }
+    }
+
+    /// How long the sweep may still take, if it has a limit.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.time_left() == Some(Duration::ZERO)
     }
 
     pub fn add(&mut self, row: Row) -> Done {
@@ -146,21 +153,19 @@ impl Job {
 
     /// Does the games on this machine, until they are done, the time is up or the caller cancels.
     pub fn work(&mut self, is_cancelled: &dyn Fn() -> bool, advance: &dyn Fn()) -> Done {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = grundy_base::platform::cores();
         let cores = self.threads.map_or(cores, |threads| cores.min(threads as usize));
-        let workers = cores.min(self.games_left() as usize).max(1);
-        let (job, stop, (finished, rows)) =
-            (Mutex::new(self), Arc::new(AtomicBool::new(false)), channel());
+        let side_by_side = cores.min(self.games_left() as usize).max(1);
+        let workers = &game_workers(&self.task(0), side_by_side, cores / side_by_side);
+        let (job, stop, (finished, rows)) = (Mutex::new(self), AtomicBool::new(false), channel());
         let job = || job.lock().unwrap_or_else(PoisonError::into_inner);
         std::thread::scope(|scope| {
-            for _ in 0..workers {
+            for _ in 0..side_by_side {
                 let (finished, stop) = (finished.clone(), &stop);
                 let next = || job().next_task().filter(|_| !stop.load(Ordering::Relaxed));
                 let solve = move |task: Task| {
-                    let stop = stop.clone();
-                    finished
-                        .send(task.solve(cores / workers, move || stop.load(Ordering::Relaxed)))
-                        .ok()
+                    let row = task.solve(workers, &|| stop.load(Ordering::Relaxed)).transpose()?;
+                    finished.send(row).ok()
                 };
                 std::thread::Builder::new()
                     .spawn_scoped(scope, move || std::iter::from_fn(next).try_for_each(solve))

@@ -4,6 +4,7 @@ mod arguments;
 mod family;
 mod job;
 mod results;
+mod row;
 mod task;
 
 use std::io::Write;
@@ -14,12 +15,12 @@ use crate::output::{Output, write_json};
 use crate::progress::Progress;
 pub use arguments::Sweep;
 pub use job::{Counts, Job};
-pub use results::Row;
-pub use task::Task;
+pub use row::Row;
+pub use task::{Task, game_workers};
 
 impl Sweep {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
-        let mut job = Job::open(self, options)?;
+        let mut job = options.in_time(|| Job::open(self, options))?;
         let progress = Progress::of_sweep(job.games_left());
         let worked = job.work(&|| false, &|| progress.advance());
         drop(progress);

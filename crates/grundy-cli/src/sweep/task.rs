@@ -4,13 +4,16 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use grundy::{Budget, ErrorKind, Game, Rules, SparseSpace};
+use grundy_base::platform;
 use grundy_service::{Settings, quantity};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::family::Member;
-use super::results::{Row, VERSION};
+use super::row::{Row, VERSION};
 use crate::failure::Failure;
+use crate::own_process::Role;
+use crate::workers::{Limits, NoAnswer, Workers};
 
 /// What a sweep asks about each of its games.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +33,14 @@ pub struct Task {
     pub(super) member: Member,
 }
 
+/// Workers for games like `sample`, where `side_by_side` of them run at once on this machine. Unless
+/// the sweep sets a memory limit, they share the default one.
+pub fn game_workers(sample: &Task, side_by_side: usize, threads: usize) -> Workers {
+    let share = || platform::default_memory_limit() / side_by_side.max(1) as u64;
+    let memory = sample.question.memory_limit.unwrap_or_else(share);
+    Workers::new(Role::Games, Limits { memory, threads: Some(threads) })
+}
+
 impl Task {
     pub(super) fn game(&self, budget: Budget) -> Result<Game, grundy::Error> {
         let mut settings = self.question.settings.clone();
@@ -37,25 +48,51 @@ impl Task {
         settings.game(&Rules::parse(&self.member.rules)?, budget)
     }
 
-    /// The game's line of the results.
+    fn empty_row(&self) -> Row {
+        Row {
+            version: VERSION,
+            sweep: self.question.checksum.clone(),
+            number: self.number,
+            game: self.member.name.clone(),
+            params: self.member.spelled_params(),
+            ..Row::default()
+        }
+    }
+
+    /// The game's line of the results, unless the caller cancels.
     pub fn solve(
         &self,
-        threads: usize,
-        is_cancelled: impl Fn() -> bool + Send + Sync + 'static,
-    ) -> Result<Row, Failure> {
-        let (Task { question, number, member }, started) = (self, Instant::now());
-        let params: Vec<String> =
-            member.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let (game, params, sweep) =
-            (member.name.clone(), params.join(" "), question.checksum.clone());
-        let mut row =
-            Row { version: VERSION, sweep, number: *number, game, params, ..Row::default() };
+        workers: &Workers,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Row>, Failure> {
+        let started = Instant::now();
+        let diagnostic = match workers.ask(self, is_cancelled) {
+            Ok(Ok(row)) => return Ok(Some(row)),
+            Ok(Err(diagnostic)) => diagnostic,
+            Err(NoAnswer::Cancelled) => return Ok(None),
+            Err(NoAnswer::Overrun(limit)) => {
+                let (kind, description) = ("none".into(), limit.message());
+                return Ok(Some(Row {
+                    kind,
+                    description,
+                    seconds: seconds_since(started),
+                    ..self.empty_row()
+                }));
+            }
+            Err(NoAnswer::Failed(problem)) => {
+                grundy_service::json::diagnostic(ErrorKind::OutOfReach, &problem)
+            }
+        };
+        let game = format!("{} {}", self.member.name, self.member.spelled_params());
+        Err(Failure::InGame { game: game.trim().to_owned(), diagnostic })
+    }
 
+    /// What a worker does with a task. An error is in its JSON form.
+    pub(crate) fn solve_here(self, budget: Budget) -> Result<Row, Value> {
+        let (question, mut row, started) = (&self.question, self.empty_row(), Instant::now());
         let furthest = Arc::new(Mutex::new(None::<SparseSpace>));
         let seen = furthest.clone();
-        let budget = question.memory_limit.into_iter().fold(Budget::default(), Budget::memory);
-        let budget = budget.time(Some(question.game_limit)).threads(threads);
-        let budget = budget.cancel_when(is_cancelled).on_progress(move |progress| {
+        let budget = budget.time(Some(question.game_limit)).on_progress(move |progress| {
             if let Ok(mut seen) = seen.lock() {
                 *seen =
                     progress.sparse_space.into_iter().chain(*seen).max_by_key(|space| space.heaps);
@@ -87,10 +124,7 @@ impl Task {
             Err(error) if error.message().starts_with("there is no such game") => {
                 (row.kind, row.description) = ("absent".into(), error.message().into())
             }
-            Err(error) => {
-                let name = format!("{} {}", row.game, row.params);
-                return Err(Failure::InGame(name.trim().to_owned(), error));
-            }
+            Err(error) => return Err(json!(error)),
         }
         if let Some(space) = furthest.lock().ok().and_then(|space| *space) {
             let parity = if space.counts_parity { " and parity" } else { "" };
@@ -98,6 +132,10 @@ impl Task {
                 [space.largest, space.rare, space.last_rare].map(|figure| Some(figure.to_string()));
             row.mask = Some(format!("{:#b}{parity}", space.mask));
         }
-        Ok(Row { seconds: started.elapsed().as_millis() as f64 / 1000.0, ..row })
+        Ok(Row { seconds: seconds_since(started), ..row })
     }
+}
+
+fn seconds_since(start: Instant) -> f64 {
+    start.elapsed().as_millis() as f64 / 1000.0
 }
