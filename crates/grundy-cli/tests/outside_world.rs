@@ -281,3 +281,16 @@ fn a_request_is_not_charged_for_another_s_memory() {
     assert!(greedy.contains("within the memory limit"), "{greedy}");
     assert!(modest.iter().all(|answer| answer.contains("400000")), "{modest:?}");
 }
+
+#[test]
+fn rules_may_have_very_many_parameters_but_not_arguments() {
+    let folder = tempfile::tempdir().unwrap();
+    let names =
+        |suffix| (0..50_000).map(|it| format!("a{it}{suffix}")).collect::<Vec<_>>().join(",");
+    let show = |line: String| {
+        fs::write(folder.path().join("g"), format!("heap n\nmove n - 1\n{line}")).unwrap();
+        text(&run(folder.path(), &["show", "g"]).stderr)
+    };
+    assert_eq!(show(format!("param {}", names("=1"))), "");
+    assert!(show(format!("let f({}) = 1", names(""))).contains("at most 1000 arguments"));
+}
