@@ -40,12 +40,17 @@ impl Premises {
         end.saturating_mul(self.parts).max(unequal).saturating_add(self.widest).max(regular)
     }
 
-    /// The checker: whether these values prove the period.
-    pub fn proves<T: PartialEq>(&self, values: &[T], claim: Period) -> bool {
+    /// The checker: whether the values of the first `count` heaps prove the period.
+    pub fn proves<T: PartialEq>(
+        &self,
+        count: usize,
+        value: impl Fn(usize) -> T,
+        claim: Period,
+    ) -> bool {
         claim.period > 0
-            && values.len() >= self.values_needed(claim)
-            && values[claim.preperiod..values.len() - claim.period]
-                == values[claim.preperiod + claim.period..]
+            && count >= self.values_needed(claim)
+            && (claim.preperiod..count - claim.period)
+                .all(|heap| value(heap) == value(heap + claim.period))
     }
 
     /// The search: of the periods that the values end with, the one that is nearest to its proof.
@@ -109,9 +114,15 @@ mod tests {
             let claims = (1..values.len()).flat_map(|period| {
                 (0..values.len() / 2).map(move |preperiod| Period { period, preperiod })
             });
-            let least = claims.into_iter().find(|&claim| premises.proves(&values, claim));
+            let least = claims
+                .into_iter()
+                .find(|&claim| premises.proves(values.len(), |heap| values[heap], claim));
             assert_eq!(
-                premises.candidate(&values).filter(|&found| premises.proves(&values, found)),
+                premises.candidate(&values).filter(|&found| premises.proves(
+                    values.len(),
+                    |heap| values[heap],
+                    found
+                )),
                 least,
                 "{values:?}"
             );

@@ -35,6 +35,47 @@ pub fn zero_sums(
     mean_power(&spectrum, length, modulus, meter)
 }
 
+/// The same count for a few distinct values of any size, each with how many choices have it. `None` if
+/// there are too many for that.
+///
+/// Only the span of the values under nim-addition matters, so each is replaced by its coordinates in a
+/// basis of that span.
+pub fn zero_sums_of_few(
+    values: &[(Int, Int)],
+    length: &Int,
+    modulus: Option<&Int>,
+    meter: &Meter,
+) -> Fallible<Option<Int>> {
+    const MAX_RANK: usize = 22;
+    if *length == 2 {
+        let mut counts = Spectrum::default();
+        values.iter().for_each(|(value, count)| tally(&mut counts, value.clone(), count));
+        return Ok(Some(counts.values().fold(Int::ZERO, |pairs, count| pairs + count * count)));
+    }
+    // No vector of the basis has the top bit of an earlier one.
+    let (mut basis, mut histogram) = (Vec::<Int>::new(), vec![Int::ZERO]);
+    for (value, count) in values {
+        meter.tick(10 * basis.len() as u64)?;
+        let (mut rest, mut place) = (value.clone(), 0);
+        for (bit, vector) in basis.iter().enumerate() {
+            if &rest ^ vector < rest {
+                (rest, place) = (rest ^ vector, place | 1 << bit);
+            }
+        }
+        if !rest.is_zero() {
+            if basis.len() == MAX_RANK {
+                return Ok(None);
+            }
+            place |= 1 << basis.len();
+            basis.push(rest);
+            meter.reserve(32 << basis.len())?;
+            histogram.resize(1 << basis.len(), Int::ZERO);
+        }
+        histogram[place] = &histogram[place] + count;
+    }
+    zero_sums(histogram, length, modulus, meter).map(Some)
+}
+
 fn tally(spectrum: &mut Spectrum, value: Int, frequencies: &Int) {
     let count = spectrum.entry(value).or_default();
     *count = &*count + frequencies;

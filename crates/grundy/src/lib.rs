@@ -21,11 +21,10 @@ mod api;
 mod claims;
 mod contest;
 mod emit;
+mod engines;
 mod learn;
-mod methods;
 mod planner;
 mod plot;
-mod proof;
 mod solver;
 #[cfg(test)]
 mod tests;

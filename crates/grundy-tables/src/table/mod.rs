@@ -32,7 +32,7 @@ use grundy_base::stop::{Fallible, Stop};
 use grundy_base::tuning::Tuning;
 use grundy_rules::lower::Form;
 use grundy_rules::shape::Shape;
-use grundy_rules::task::Measure;
+use grundy_rules::task::{Tabulation, Task};
 use grundy_rules::typed::Player;
 use grundy_theory::guy_smith::{Period, Premises};
 use grundy_theory::periods::MISSING;
@@ -68,14 +68,8 @@ struct Filler {
 }
 
 impl Table {
-    pub fn new(
-        form: &Arc<Form>,
-        shape: &Shape,
-        measure: Measure,
-        plan: Plan,
-        grid: Grid,
-        tuning: Tuning,
-    ) -> Table {
+    pub fn new(task: &Task, plan: Plan, grid: Grid, tuning: Tuning) -> Table {
+        let Task { form, shape, measure } = task;
         let octal = plan.breaking.as_ref().and_then(|game| game.octal());
         Table {
             octal: octal.map(|game| Box::new(octal::Engine::new(game, tuning))),
@@ -86,7 +80,7 @@ impl Table {
             shape: shape.clone(),
             plan,
             grid,
-            cells: Cells::new(form, measure),
+            cells: Cells::new(form, *measure),
             filler: None,
         }
     }
@@ -99,10 +93,6 @@ impl Table {
         &self.plan
     }
 
-    pub fn filled(&self) -> usize {
-        self.cells.len()
-    }
-
     /// Whether a heap's cell is filled.
     pub fn holds(&self, heap: &[Int]) -> bool {
         self.grid.cell(heap.iter().map(Int::to_usize)).is_some_and(|cell| cell < self.filled())
@@ -111,17 +101,6 @@ impl Table {
     /// A power of two above every label.
     pub fn bound(&self) -> usize {
         self.cells.bound as usize
-    }
-
-    /// The label of a filled cell, or [`MISSING`] if there is no such heap.
-    #[inline]
-    pub fn get(&self, cell: usize, player: Player) -> u32 {
-        debug_assert!(cell < self.filled());
-        if self.cells.is_missing(cell) {
-            MISSING
-        } else {
-            self.cells.columns[player as usize].get(cell)
-        }
     }
 
     /// Appends up to `most` labels of filled cells, from a heap that it holds on along the last axis.
@@ -156,11 +135,6 @@ impl Table {
         }
     }
 
-    /// Appends a cell whose labels are known by other means.
-    pub fn preload(&mut self, labels: &[u32], meter: &Meter) -> Fallible<()> {
-        self.cells.push(labels, meter)
-    }
-
     /// Lengthens the slowest axis.
     pub fn lengthen(&mut self, extent: usize) {
         self.grid.lengthen(extent);
@@ -169,8 +143,9 @@ impl Table {
 
     /// Starts again on a grid with other strides, and keeps the checkpoint.
     pub fn restart(&mut self, plan: Plan, grid: Grid) {
-        let fresh =
-            Table::new(&self.form, &self.shape, self.cells.measure, plan, grid, self.tuning);
+        let (form, shape) = (self.form.clone(), self.shape.clone());
+        let task = Task { form, shape, measure: self.cells.measure };
+        let fresh = Table::new(&task, plan, grid, self.tuning);
         *self = Table { checkpoint: self.checkpoint.take(), ..fresh };
     }
 
@@ -204,11 +179,6 @@ impl Table {
         self.expected_cells = count;
     }
 
-    /// Drops the values from this cell on. The table must not be filled again.
-    pub fn truncate(&mut self, count: usize) {
-        self.cells.columns.iter_mut().for_each(|column| column.truncate(count));
-    }
-
     /// The period that the values end with and come nearest to proving.
     pub fn candidate(&self, premises: &Premises) -> Option<Period> {
         let found =
@@ -216,11 +186,6 @@ impl Table {
         // A heap that does not exist is stored as 0, but is no part of a period.
         let missing = (0..premises.least).take_while(|&cell| self.cells.is_missing(cell)).count();
         Some(Period { preperiod: found.preperiod.max(missing), ..found })
-    }
-
-    pub fn proves(&self, premises: &Premises, claim: Period) -> bool {
-        !self.cells.is_missing(claim.preperiod)
-            && with_labels!(&self.cells.columns[0], |labels| premises.proves(labels, claim), false)
     }
 
     pub fn is_octal(&self) -> bool {
@@ -341,5 +306,41 @@ impl Table {
             }
             other => Box::new(other),
         })
+    }
+}
+
+impl Tabulation for Table {
+    fn preload(&mut self, labels: &[u32], meter: &Meter) -> Fallible<()> {
+        self.cells.push(labels, meter)
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.len()
+    }
+
+    #[inline]
+    fn get(&self, cell: usize, player: Player) -> u32 {
+        debug_assert!(cell < self.filled());
+        if self.cells.is_missing(cell) {
+            MISSING
+        } else {
+            self.cells.columns[player as usize].get(cell)
+        }
+    }
+
+    fn truncate(&mut self, count: usize) {
+        self.cells.columns.iter_mut().for_each(|column| column.truncate(count));
+    }
+
+    fn fill_to(&mut self, cells: usize, meter: &Meter) -> Fallible<()> {
+        if cells > Grid::MAX_CELLS {
+            return Err(Box::new(Stop::Memory));
+        }
+        let axis = self.grid.slowest();
+        let rows = cells.div_ceil(self.grid.strides()[axis]);
+        if rows > self.grid.extents()[axis] {
+            self.lengthen(rows);
+        }
+        self.fill(cells, meter)
     }
 }

@@ -1,5 +1,6 @@
 //! Saved proofs, and checking them again.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
 
@@ -7,20 +8,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Game, Pattern, Quantity, Rules, Setup};
-use crate::methods::Finding;
-use crate::proof::Labelling;
-use crate::proof::certificate::Proof;
+use crate::engines::fast_table;
 use crate::solver::{Discovery, Solver};
 use grundy_base::budget::Budget;
 use grundy_base::error::{ComposeError, Error, ErrorKind};
 use grundy_base::int::Int;
 use grundy_base::source::decode;
 use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_proof::certificate::Proof;
+use grundy_proof::{Finding, Law, Proved};
 use grundy_rules::task::Measure;
 use grundy_rules::typed::Player;
 
 const FORMAT: &str = "grundy certificate";
-const VERSION: u32 = 1;
+/// A certificate has the first version that can hold its proof, so that older releases read it.
+const LATEST_VERSION: u32 = 2;
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
@@ -88,13 +90,14 @@ impl Certificate {
         params: Vec<(String, String)>,
         player: Player,
         pattern: &Pattern,
-        (proof, of_values): (Proof, bool),
+        law: &Proved<Law>,
+        meter: &grundy_base::budget::Meter,
     ) -> Certificate {
-        let (heaps, claim) = fields(pattern);
+        let ((heaps, claim), proof) = (fields(pattern), law.proof(meter));
         let of = |is_values: bool| if is_values { Of::Values } else { Of::Outcomes };
         Certificate {
             format: FORMAT.to_owned(),
-            version: VERSION,
+            version: proof.version(),
             rules: solver.program.source.text.clone(),
             params: params.into_iter().collect(),
             play: if solver.misere { Play::Misere } else { Play::Normal },
@@ -102,7 +105,7 @@ impl Certificate {
             of: of(pattern.quantity == Quantity::Values),
             heaps,
             claim,
-            proof_of: of(of_values),
+            proof_of: of(law.task().measure == Measure::Grundy),
             proof,
         }
     }
@@ -130,7 +133,9 @@ impl Certificate {
             Header { format, .. } if format != FORMAT => {
                 Err(Error::bad_input(format!("{name} is not a certificate")))
             }
-            Header { version: VERSION, .. } => serde_json::from_str(text).map_err(damaged),
+            Header { version: 1..=LATEST_VERSION, .. } => {
+                serde_json::from_str(text).map_err(damaged)
+            }
             Header { version, .. } => Err(Error::bad_input(format!(
                 "{name} has format version {version}, which this release does not know"
             ))),
@@ -152,17 +157,15 @@ impl Certificate {
         {
             return decline("its claim and its proof are not about the same game and quantity");
         }
-        let (heap, is_line) = solver.lane(&Int::ZERO, meter)?;
-        let Some(planner) = &solver.planner else {
+        let (heap, is_line) = solver.line(&Int::ZERO, meter)?;
+        let Some(task) = solver.task(measure) else {
             return decline("its rules are too large for any proof");
         };
-        let side = if planner.form.partisan { player } else { Player::First };
-        let finding = self.proof.check(&planner.task(measure), &heap, side, meter)?;
-        if !is_line && matches!(finding, Finding::Law(Labelling::Sequence(_))) {
+        let finding = Finding::Proved(Cow::Owned(self.proof.check(&task, &fast_table, meter)?));
+        let side = solver.side(player);
+        let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {
             return decline("its proof does not cover these heaps");
-        }
-        let found =
-            Discovery { finding, measure, method: self.proof.method(), proof: None, formula: None };
+        };
         let pattern = Pattern::new(&found, quantity(self.of), player, Int::ZERO, solver, meter)?;
         let (heaps, shown) = fields(&pattern);
         // A later release may show more fields than were claimed.

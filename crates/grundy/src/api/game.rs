@@ -6,7 +6,10 @@ use std::io::{Read, Write};
 use super::numbers::Int;
 use super::{Dyadic, Evidence, Move, Outcome, Position, Rules, Solution, Thermograph};
 use crate::contest::{Input, Judge};
-use crate::methods::{METHODS, REFERENCE};
+use crate::engines::{METHODS, REFERENCE};
+use crate::solver::counting_sums;
+use crate::solver::details;
+use crate::solver::moves;
 use crate::solver::{Holding, POSITION_METHODS, Session, Settings, Solver, bag_of};
 use grundy_base::budget::{Budget, Meter};
 use grundy_base::error::Error;
@@ -209,7 +212,7 @@ impl Game {
             let player = solver.mover(&bag, player, meter)?;
             let outcome = solver.outcome(&bag, player, meter)?;
             let method = solver.method();
-            let advice = solver.advice(&holdings, (player, outcome), meter)?;
+            let advice = moves::advice(solver, &holdings, (player, outcome), meter)?;
             let advised = advice
                 .choice
                 .map(|(holding, to)| Move::new(&program, holding.place.clone(), &holding.heap, to));
@@ -218,21 +221,21 @@ impl Game {
             } else {
                 (None, advised)
             };
-            let extras = solver.extras(&bag.0, outcome, meter)?;
+            let details = details::details(solver, &bag.0, outcome, meter)?;
             Ok(Solution {
                 outcome: Outcome::of(outcome),
                 winner: program.winner(outcome, player).to_owned(),
-                grundy: extras.grundy.map(Int),
+                grundy: details.grundy.map(Int),
                 evidence: solver.evidence(),
                 method,
                 winning_move,
                 drawing_move,
                 ends_within: advice.length.map(Int::from),
-                loopy_value: extras.loopy_value,
-                value: extras.value,
-                mean: extras.mean.map(Dyadic::of),
-                temperature: extras.temperature.map(Dyadic::of),
-                genus: extras.genus,
+                loopy_value: details.loopy_value,
+                value: details.value,
+                mean: details.mean.map(Dyadic::of),
+                temperature: details.temperature.map(Dyadic::of),
+                genus: details.genus,
             })
         })
     }
@@ -263,14 +266,16 @@ impl Game {
         modulus: Option<&Int>,
     ) -> Result<Int, Error> {
         let count = (&k.0, modulus.map(|modulus| &modulus.0));
-        self.with_solver(|solver, meter| solver.count_choices(&heaps.0, count, meter).map(Int))
+        self.with_solver(|solver, meter| {
+            counting_sums::count_losing(solver, &heaps.0, count, meter).map(Int)
+        })
     }
 
     /// A position's canonical form in normal play, however long, with the first player as Left.
     pub fn canonical_form(&mut self, position: &Position) -> Result<String, Error> {
         self.with_solver(|solver, meter| {
             let bag = bag_of(&holdings(solver, position, meter)?);
-            solver.with_forms(|forms| forms.written(&bag.0, LONGEST_FORM, meter))
+            details::with_forms(solver, |forms| forms.written(&bag.0, LONGEST_FORM, meter))
         })
     }
 
@@ -278,7 +283,8 @@ impl Game {
     pub fn thermograph(&mut self, position: &Position) -> Result<Thermograph, Error> {
         self.with_solver(|solver, meter| {
             let bag = bag_of(&holdings(solver, position, meter)?);
-            solver.with_forms(|forms| forms.thermograph(&bag.0, meter)).map(Thermograph::of)
+            details::with_forms(solver, |forms| forms.thermograph(&bag.0, meter))
+                .map(Thermograph::of)
         })
     }
 

@@ -5,14 +5,14 @@ use serde::Serialize;
 use super::certificates::Certificate;
 use super::numbers::{Int, wrapped};
 use super::{Evidence, Game, Quantity, wording};
-use crate::methods::{Finding, GUESS, REFERENCE};
-use crate::proof::{Formula, Labelling};
+use crate::engines::REFERENCE;
 use crate::solver::{Discovery, Query, Solver, Sought};
 use grundy_base::budget::Meter;
 use grundy_base::error::Error;
 use grundy_base::int;
 use grundy_base::stop::{self, fault};
-use grundy_rules::task::Measure;
+use grundy_proof::Statement;
+use grundy_proof::{Formula, Labelling};
 use grundy_rules::typed::{Heap, Player, check_number};
 use grundy_theory::automata::Algebra;
 use grundy_theory::combinations::tuples;
@@ -102,20 +102,21 @@ pub enum Law {
 }
 
 /// What a law for values says about outcomes.
-fn outcomes(finding: Finding, solver: &Solver, meter: &Meter) -> stop::Fallible<Finding> {
+fn outcomes(statement: Statement, solver: &Solver, meter: &Meter) -> stop::Fallible<Statement> {
     let is_zero = |formula: &Formula| {
         Formula::parse(&format!("({}) == 0", formula.text), &solver.program, meter)
     };
-    Ok(Finding::Law(match &finding {
-        Finding::Law(Labelling::Sequence(sequence)) => Labelling::Sequence(sequence.signs()),
-        Finding::Law(Labelling::Formula(formula)) | Finding::LongPeriod { formula, .. } => {
-            Labelling::Formula(is_zero(formula)?)
+    Ok(Statement::Labelling(match &statement {
+        Statement::Labelling(Labelling::Sequence(sequence)) => {
+            Labelling::Sequence(sequence.signs())
         }
-        Finding::Law(Labelling::Automaton(automaton)) => Labelling::Automaton(
+        Statement::Labelling(Labelling::Formula(formula))
+        | Statement::LongPeriod { formula, .. } => Labelling::Formula(is_zero(formula)?),
+        Statement::Labelling(Labelling::Automaton(automaton)) => Labelling::Automaton(
             Algebra { numeration: automaton.numeration(), meter }
                 .select(automaton, |value| value > 0)?,
         ),
-        Finding::Recurrence(_) => return Ok(finding),
+        Statement::Recurrence(_) => return Ok(statement),
     }))
 }
 
@@ -141,7 +142,7 @@ fn law_of(sequence: &Sequence) -> Law {
 
 /// The first losing heaps, by their largest given number.
 fn first_losing(
-    law: &crate::proof::Law,
+    law: &grundy_proof::Law,
     solver: &mut Solver,
     meter: &Meter,
 ) -> stop::Fallible<Vec<Vec<Int>>> {
@@ -190,23 +191,22 @@ impl Pattern {
         meter: &Meter,
     ) -> stop::Fallible<Pattern> {
         let (meter, measure) = (&meter.overtime(), quantity.measure(solver)?);
-        let finding = if found.measure == measure {
-            found.finding.clone()
+        let statement = if found.measure() == measure {
+            found.statement.clone()
         } else {
-            outcomes(found.finding.clone(), solver, meter)?
+            outcomes(found.statement.clone(), solver, meter)?
         };
-        let Some(planner) = &solver.planner else {
+        let Some(task) = solver.task(measure) else {
             return Ok(Pattern::none(quantity, reach, None));
         };
         let mut formula = found
             .formula
             .as_ref()
-            .filter(|_| found.measure == measure)
+            .filter(|_| found.measure() == measure)
             .map(|formula| formula.text.clone());
-        let ask =
-            |labelling: Labelling| crate::proof::Law::new(&planner.task(measure), vec![labelling]);
-        let (law, asked) = match finding {
-            Finding::LongPeriod { period, saltus, formula: closed } => {
+        let ask = |labelling: Labelling| grundy_proof::Law::new(&task, vec![labelling]);
+        let (law, asked) = match statement {
+            Statement::LongPeriod { period, saltus, formula: closed } => {
                 formula = Some(closed.text.clone());
                 let asked = ask(Labelling::Formula(closed));
                 let cycle = (0..SHOWN)
@@ -222,7 +222,7 @@ impl Pattern {
                     asked,
                 )
             }
-            Finding::Law(labelling) => {
+            Statement::Labelling(labelling) => {
                 let law = match &labelling {
                     Labelling::Sequence(sequence) => law_of(sequence),
                     Labelling::Formula(formula) => Law::Formula { formula: formula.text.clone() },
@@ -233,9 +233,11 @@ impl Pattern {
                 };
                 (law, ask(labelling))
             }
-            Finding::Recurrence(words) => return Ok(Pattern::none(quantity, reach, Some(&words))),
+            Statement::Recurrence(words) => {
+                return Ok(Pattern::none(quantity, reach, Some(&words)));
+            }
         };
-        let is_guess = found.method == GUESS;
+        let is_guess = found.finding.proved().is_none();
         Ok(Pattern {
             description: wording::describe(
                 &law,
@@ -283,9 +285,9 @@ impl Game {
             )?;
             let Some(found) = found else { return Ok(Pattern::none(quantity, reach, None)) };
             let mut pattern = Pattern::new(&found, quantity, player, reach, solver, meter)?;
-            let of_values = found.measure == Measure::Grundy;
-            pattern.certificate = found.proof.map(|proof| {
-                Box::new(Certificate::new(solver, params, player, &pattern, (proof, of_values)))
+            let proved = found.finding.proved().filter(|_| pattern.evidence.is_some());
+            pattern.certificate = proved.map(|law| {
+                Box::new(Certificate::new(solver, params, player, &pattern, law, &meter.overtime()))
             });
             Ok(pattern)
         })

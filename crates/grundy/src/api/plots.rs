@@ -7,6 +7,7 @@ use super::numbers::Int;
 use super::{Evidence, Game, Position, Quantity};
 use crate::plot::{self, Heading};
 use crate::solver::bag_of;
+use crate::solver::details;
 use grundy_base::error::{ComposeError, Error};
 
 /// What to draw.
@@ -101,7 +102,8 @@ impl Game {
                 }
                 Subject::Thermograph(position) => {
                     let bag = bag_of(&holdings(solver, position, meter)?);
-                    let walls = solver.with_forms(|forms| forms.thermograph(&bag.0, meter))?;
+                    let walls =
+                        details::with_forms(solver, |forms| forms.thermograph(&bag.0, meter))?;
                     plot::thermograph::draw(&walls, (&solver.program, &bag), &mut heading)
                 }
             };

@@ -7,10 +7,13 @@ use serde::{Serialize, Serializer};
 
 use super::numbers::{Int, wrapped};
 use super::{Evidence, Game};
-use crate::solver::{self, Group, Region, Solver};
+use crate::solver::rows;
+use crate::solver::totals;
+use crate::solver::{self, Region, Solver};
 use grundy_base::budget::SparseSpace;
 use grundy_base::error::Error;
 use grundy_base::stop::{Fallible, Fault, fault};
+use grundy_proof::Group;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::check_number;
 use grundy_tables::table::Table;
@@ -134,7 +137,7 @@ impl Game {
         self.with_solver(|solver, meter| {
             let region = Game::region(solver, quantity, sizes, player)?;
             let mut numbers = vec![];
-            solver.each_row(&region, meter, |heap, entry| {
+            rows::each_row(solver, &region, meter, |heap, entry| {
                 numbers.clear();
                 numbers.extend(heap.iter().cloned().map(Int));
                 Ok(row(&numbers, &Int(entry)).is_continue())
@@ -153,7 +156,7 @@ impl Game {
         let player = self.first;
         self.with_solver(|solver, meter| {
             let region = Game::region(solver, quantity, sizes, player)?;
-            solver.each_line(&region, meter, &mut |heap, labels| {
+            rows::each_line(solver, &region, meter, &mut |heap, labels| {
                 Ok(line(
                     &wrapped(heap),
                     match labels {
@@ -184,12 +187,11 @@ impl Game {
                 sparse_space: None,
                 evidence: Evidence::Proved,
             };
-            solver.each_group(&region, meter, &mut |group| {
+            totals::each_group(solver, &region, meter, &mut |group| {
                 summary.add(group);
                 Ok(())
             })?;
-            let table = solver.planner.as_ref().and_then(|planner| planner.table(region.measure));
-            let sparse_space = table.and_then(Table::sparse_space);
+            let sparse_space = solver.table(region.measure).and_then(Table::sparse_space);
             Ok(Summary { evidence: solver.evidence(), sparse_space, ..summary })
         })
     }
@@ -206,12 +208,12 @@ impl Game {
         let params = self.written.iter().cloned().collect();
         self.with_solver(|solver, meter| {
             let measure = quantity.measure(solver)?;
-            solver.resume(measure, params, checkpoint.as_ref(), meter)
+            totals::resume(solver, measure, params, checkpoint.as_ref(), meter)
         })
     }
 
     /// Brings the checkpoint up to date, if there is one. Call it after a question has failed, too.
     pub fn save(&mut self) -> Result<(), Error> {
-        self.with_solver(|solver, _| solver.save())
+        self.with_solver(|solver, _| totals::save(solver))
     }
 }

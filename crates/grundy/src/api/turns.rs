@@ -7,6 +7,8 @@ use serde::Serialize;
 use super::game::holdings;
 use super::numbers::{Int, unwrapped, wrapped};
 use super::{Evidence, Game, Move, Outcome, Part, Position};
+use crate::solver::moves;
+use crate::solver::play;
 use crate::solver::{Holding, Solver, bag_of};
 use grundy_base::budget::Meter;
 use grundy_base::error::Error;
@@ -132,7 +134,7 @@ impl Turn {
         };
         let (moves, has_more) = match victor {
             Some(_) => (vec![], false),
-            None => solver.some_moves(&heaps, (mover, LISTED), meter)?,
+            None => play::some_moves(solver, &heaps, (mover, LISTED), meter)?,
         };
         let stuck = moves.is_empty().then_some(grundy_theory::Outcome::of(solver.misere));
         let outcome = victor.map(|victor| victor.outcome(mover)).or(stuck);
@@ -192,7 +194,8 @@ impl Turn {
             if let [only] = heaps { program.fields.show(&only.heap) } else { "a heap".to_owned() };
         let change = format!("{from} into {}", in_message(&program, to));
         for held in heaps.iter().filter(|_| program.is_partisan()) {
-            if !solver.options_like((&held.heap, self.mover.other()), to, meter)?.is_empty() {
+            if !play::options_like(solver, (&held.heap, self.mover.other()), to, meter)?.is_empty()
+            {
                 let owner = &program.players[self.mover.other() as usize];
                 return Ok(Fault::new(format!("only {owner} may turn {change}")));
             }
@@ -277,7 +280,7 @@ impl Game {
                 for written in [to.clone()].into_iter().chain(whole) {
                     for reading in readings(&written, &program) {
                         let like =
-                            solver.options_like((&held.heap, turn.mover), &reading, meter)?;
+                            play::options_like(solver, (&held.heap, turn.mover), &reading, meter)?;
                         found.extend(like.iter().map(|it| Move::of(&program, (held, it.clone()))));
                         if !like.is_empty() {
                             break;
@@ -303,9 +306,8 @@ impl Game {
             let outcome = solver.outcome(&bag_of(heaps), mover, meter)?;
             let (choice, length) = match outcome {
                 _ if turn.winner.is_some() => (None, Some(0)),
-                grundy_theory::Outcome::Loss => solver.defence(heaps, mover, meter)?,
-                _ => solver
-                    .advice(heaps, (mover, outcome), meter)
+                grundy_theory::Outcome::Loss => play::defence(solver, heaps, mover, meter)?,
+                _ => moves::advice(solver, heaps, (mover, outcome), meter)
                     .map(|it| (it.choice, it.length))?,
             };
             Ok(Advice {

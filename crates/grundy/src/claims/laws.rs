@@ -1,11 +1,11 @@
 //! The proved laws behind the questions that a claim asks.
 
 use super::Investigation;
-use crate::methods::Finding;
-use crate::proof::Labelling;
 use crate::solver::{Query, Sought};
 use grundy_base::budget::{Meter, Ticks};
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
+use grundy_proof::Statement;
 use grundy_rules::lower::algebra::{substitute, written_items};
 use grundy_rules::lower::inline;
 use grundy_rules::task::{Measure, Task};
@@ -102,20 +102,17 @@ impl Investigation<'_> {
         }
         let (found, _) = solver
             .find_law(&Query { sought: Sought::Proof, measure, player, limit: None }, meter)?;
-        let Some((found, planner)) = found.zip(solver.planner.as_ref()) else {
+        let Some(found) = found.filter(|found| found.finding.proved().is_some()) else {
             return no_law();
         };
-        let side = if planner.form.partisan { player } else { Player::First };
-        let theorem = planner
-            .theorem(found.measure)
-            .filter(|_| !prefers_sequence)
-            .map(|theorem| theorem.law());
-        let (task, labelling) = match (theorem, found.finding) {
-            (Some(law), _) => (law.task().clone(), law.labellings[side as usize].clone()),
-            (_, Finding::Law(labelling)) => (planner.task(found.measure), labelling),
-            (_, Finding::LongPeriod { formula, .. }) => {
-                (planner.task(found.measure), Labelling::Formula(formula))
-            }
+        let by_induction = solver.law_by_induction(found.measure()).filter(|_| !prefers_sequence);
+        let side = solver.side(player) as usize;
+        let for_all = by_induction.as_ref().and_then(|law| Some((law.task(), law.labellings()?)));
+        let task = found.finding.law().task().clone();
+        let (task, labelling) = match (for_all, found.statement) {
+            (Some((task, labellings)), _) => (task.clone(), labellings[side].clone()),
+            (_, Statement::Labelling(labelling)) => (task, labelling),
+            (_, Statement::LongPeriod { formula, .. }) => (task, Labelling::Formula(formula)),
             _ => return no_law(),
         };
         // A sequence is of the heaps that have their defaults, and any other law reads every number.

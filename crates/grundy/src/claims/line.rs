@@ -5,10 +5,10 @@
 
 use super::Investigation;
 use super::laws::Answered;
-use crate::proof::Labelling;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
 use grundy_rules::lower::inline::Faithful;
 use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::shape::period_of;

@@ -2,11 +2,11 @@
 
 use super::Investigation;
 use super::laws::Answered;
-use crate::proof::logic::Logic;
-use crate::proof::{Labelling, Labels, VALUE};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+use grundy_proof::logic::Logic;
+use grundy_proof::{Labelling, Labels, VALUE};
 use grundy_rules::lower::algebra::apply;
 use grundy_rules::lower::inline::Faithful;
 use grundy_rules::typed::{Expr, Node, Op, Question};

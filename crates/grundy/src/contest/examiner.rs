@@ -2,6 +2,7 @@
 
 use super::draft::{Chooser, Draft, Level, Role, Writer, Written, levels};
 use super::{Expected, Input, Judge};
+use crate::solver::moves;
 use crate::solver::{Holding, Session, bag_of};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
@@ -229,8 +230,11 @@ impl<'a> Examiner<'a> {
                 let player = solver.mover(&bag_of(&holdings), player, meter)?;
                 let outcome = solver.outcome(&bag_of(&holdings), player, meter)?;
                 let wins = outcome == Outcome::Win;
-                let found =
-                    if wins { solver.winning_move(&holdings, player, meter)? } else { None };
+                let found = if wins {
+                    moves::winning_move(solver, &holdings, player, meter)?
+                } else {
+                    None
+                };
                 let winning_move = found.map(|(holding, option)| (holding.clone(), option));
                 let is_short = solver.has_values() && holdings.len() <= 12;
                 let values = || {

@@ -2,12 +2,12 @@
 
 use fastrand::Rng;
 
-use crate::methods::Finding;
-use crate::proof::Labelling;
 use crate::solver::{Query, Solver, Sought};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop};
+use grundy_proof::Labelling;
+use grundy_proof::Statement;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Expr, Player};
 use grundy_theory::automata::Numeration;
@@ -118,17 +118,17 @@ pub(crate) fn boundaries(solver: &mut Solver, high: &Int, meter: &Meter) -> Fall
     let rounds = |start: &Int, period: &Int| {
         [start.clone(), start + period, start + period * 2, high - (high - start).mod_floor(period)]
     };
-    let mut starts: Vec<Int> = match found.map(|found| found.finding) {
-        Some(Finding::Law(Labelling::Sequence(sequence))) => {
+    let mut starts: Vec<Int> = match found.map(|found| found.statement) {
+        Some(Statement::Labelling(Labelling::Sequence(sequence))) => {
             let cycles = sequence
                 .periodicity()
                 .into_iter()
                 .flat_map(|found| rounds(&found.preperiod, &found.period));
             sequence.pieces().map(|(start, _)| start.clone()).chain(cycles).collect()
         }
-        Some(Finding::LongPeriod { period, .. }) => rounds(&Int::ZERO, &period).into(),
+        Some(Statement::LongPeriod { period, .. }) => rounds(&Int::ZERO, &period).into(),
         // The numbers that are 11 and then zeros are as special to most automata as the powers.
-        Some(Finding::Law(labelling)) => {
+        Some(Statement::Labelling(labelling)) => {
             let places = places(labelling.numeration());
             places
                 .iter()
@@ -138,7 +138,7 @@ pub(crate) fn boundaries(solver: &mut Solver, high: &Int, meter: &Meter) -> Fall
         }
         _ => vec![],
     };
-    for form in solver.planner.iter().map(|planner| &planner.form) {
+    if let Some(form) = solver.form() {
         for expr in form
             .rules
             .iter()

@@ -93,7 +93,7 @@ impl Oracle for Rehearsal<'_> {
         }
         let solver = self.session.solver(frame.params(), self.meter)?;
         let holdings = solver.holdings(arguments[0].as_list()?, self.meter)?;
-        let Some(form) = solver.planner.as_ref().map(|planner| planner.form.clone()) else {
+        let Some(form) = solver.form().cloned() else {
             return decline("the rules are too large");
         };
         let mut walker = Walker::new(&form);

@@ -7,12 +7,12 @@ mod formulas;
 mod sample;
 mod vocabulary;
 
-pub(crate) use sample::{Sample, Sampler};
+pub(crate) use sample::Sample;
 
-use crate::proof::Labelling;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+use grundy_proof::Labelling;
 use grundy_rules::lower::Form;
 use grundy_rules::task::Task;
 use grundy_rules::typed::{Expr, Player};

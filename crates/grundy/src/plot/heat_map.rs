@@ -5,6 +5,7 @@ use super::axis::{Axis, number, ratio};
 use super::canvas::{Area, Canvas, Colour, FOOT, Heading, INK, MARGIN, WHITE};
 use super::mover;
 use super::strip::{OutcomeCounts, Palette};
+use crate::solver::rows;
 use crate::solver::{Region, Solver};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -41,7 +42,7 @@ fn panels(
     meter: &Meter,
 ) -> Fallible<(Vec<Panel>, bool)> {
     let (mut panels, mut has_more) = (Vec::<Panel>::new(), false);
-    solver.each_row(region, meter, |heap, entry| {
+    rows::each_row(solver, region, meter, |heap, entry| {
         let (leading, last) = heap.split_at(heap.len() - 2);
         if panels.last().is_none_or(|(known, _)| known != leading) {
             has_more = panels.len() == MOST_PANELS;

@@ -19,6 +19,7 @@ pub(crate) use canvas::{Heading, shortened};
 use scatter::Scatter;
 use strip::Strip;
 
+use crate::solver::rows;
 use crate::solver::{Query, Region, Solver, Sought};
 use crate::{Evidence, Law, Pattern, Quantity};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
@@ -66,7 +67,7 @@ impl SpreadEntries<'_> {
         let SpreadEntries { solver, region, meter, .. } = self;
         if !self.is_sample {
             let per = per.saturating_u64();
-            return solver.each_row(region, meter, |heap, entry| {
+            return rows::each_row(solver, region, meter, |heap, entry| {
                 visit(((&heap[0] - &region.low).saturating_u64() / per) as usize, &entry);
                 Ok(true)
             });

@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::cycles::Choice;
-use super::extras::moment;
+use super::Choice;
+use super::details::optional;
 use super::{Holding, Solver, bag_of};
-use crate::methods::retrograde::Retrograde;
+use crate::engines::retrograde::Retrograde;
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop};
 use grundy_rules::lower::{Parts, Rule, Stage, Walker};
-use grundy_rules::typed::{Bag, Machine, Player, Victor};
+use grundy_rules::typed::{Bag, Player};
 
 /// The work that a full list of moves, or the longest defence, is worth.
 const PATIENCE: Ticks = 150 * MILLISECOND;
@@ -37,169 +37,150 @@ fn tokens(parts: &Parts) -> Int {
     all.fold(Int::ZERO, |sum, part| sum + part)
 }
 
-impl Solver {
-    /// Who has won, if an end condition holds.
-    pub(crate) fn victor(
-        &mut self,
-        heap: &[Int],
-        player: Player,
-        meter: &Meter,
-    ) -> Fallible<Option<Victor>> {
-        self.program.victor(
-            heap,
-            player,
-            &mut Machine::new(&self.program.library, &mut self.frame, meter),
-        )
-    }
-
-    /// Visits a heap's options, perhaps more than once, or with `wanted` at least those that fit it.
-    /// A visitor that breaks off skips the rest of one rule's.
-    fn each_option(
-        &mut self,
-        (heap, player): (&[Int], Player),
-        wanted: Option<&Parts>,
-        meter: &Meter,
-        visit: Visitor,
-    ) -> Fallible<()> {
-        let Some(form) = self.planner.as_ref().map(|planner| planner.form.clone()) else {
-            let mut machine = Machine::new(&self.program.library, &mut self.frame, meter);
-            return self.program.each_option(heap, player, &mut machine, &mut |choice| {
-                Ok(visit(choice.leaves)?.is_continue())
-            });
-        };
-        let mut walker = Walker::new(&form);
-        let mut visit = |parts: &Parts| {
-            meter.tick(100)?;
-            Ok(visit(Bag::new(parts.to_vec()))?.is_continue())
-        };
-        for rule in form.rules_of(player) {
-            match wanted {
-                Some(wanted) => walker.each_towards(rule, (heap, wanted), meter, &mut visit)?,
-                None => walker.each_of(&gentlest_first(rule), heap, meter, &mut visit)?,
-            };
-        }
-        Ok(())
-    }
-
-    /// Up to `most` distinct moves, and whether there may be others. None only if there are none.
-    pub(crate) fn some_moves<'a>(
-        &mut self,
-        holdings: &'a [Holding],
-        (player, most): (Player, usize),
-        meter: &Meter,
-    ) -> Fallible<(Vec<Choice<'a>>, bool)> {
-        let mut moves: Vec<Choice> = vec![];
-        let mut list = |moves: &mut Vec<Choice<'a>>, enough: usize| -> Fallible<()> {
-            let mut seen = foldhash::HashSet::default();
-            for holding in holdings {
-                if moves.len() >= enough || !seen.insert(&holding.heap) {
-                    continue;
-                }
-                let first = moves.len();
-                self.each_option((&holding.heap, player), None, meter, &mut |option| {
-                    if moves.len() < enough && moves[first..].iter().all(|(_, to)| *to != option) {
-                        moves.push((holding, option));
-                    }
-                    Ok(if moves.len() < enough { Continue(()) } else { Break(()) })
-                })?;
-            }
-            Ok(())
-        };
-        let is_cut = meter.attempt(PATIENCE, || list(&mut moves, most + 1))?.is_none();
-        if is_cut && moves.is_empty() {
-            list(&mut moves, 1)?;
-        }
-        let has_more = moves.len() > most || (is_cut && !moves.is_empty());
-        moves.truncate(most);
-        moves.sort_by(|(a, to_a), (b, to_b)| {
-            (&a.place, tokens(&to_b.0))
-                .cmp(&(&b.place, tokens(&to_a.0)))
-                .then(to_a.cmp_as_lists(to_b))
+/// Visits a heap's options, perhaps more than once, or with `wanted` at least those that fit it.
+/// A visitor that breaks off skips the rest of one rule's.
+fn each_option(
+    solver: &mut Solver,
+    (heap, player): (&[Int], Player),
+    wanted: Option<&Parts>,
+    meter: &Meter,
+    visit: Visitor,
+) -> Fallible<()> {
+    let Some(form) = solver.form().cloned() else {
+        return solver.each_written_option(heap, player, meter, &mut |option| {
+            Ok(visit(option)?.is_continue())
         });
-        Ok((moves, has_more))
-    }
-
-    /// The options that leave the wanted heaps, whose trailing numbers may be left out. At most two.
-    pub(crate) fn options_like(
-        &mut self,
-        (heap, player): (&[Int], Player),
-        wanted: &Bag,
-        meter: &Meter,
-    ) -> Fallible<Vec<Bag>> {
-        let given = wanted.0.iter().map(|(heap, _)| heap.len()).min();
-        let given = given.filter(|&given| !self.program.fields.has_lists() && given < heap.len());
-        let cut = |bag: &Bag| match given {
-            Some(given) => Bag::new(
-                bag.0.iter().map(|(heap, copies)| (heap[..given].into(), copies.clone())).collect(),
-            ),
-            None => bag.clone(),
+    };
+    let mut walker = Walker::new(&form);
+    let mut visit = |parts: &Parts| {
+        meter.tick(100)?;
+        Ok(visit(Bag::new(parts.to_vec()))?.is_continue())
+    };
+    for rule in form.rules_of(player) {
+        match wanted {
+            Some(wanted) => walker.each_towards(rule, (heap, wanted), meter, &mut visit)?,
+            None => walker.each_of(&gentlest_first(rule), heap, meter, &mut visit)?,
         };
-        let (wanted, enough, mut found) = (cut(wanted), 1 + usize::from(given.is_some()), vec![]);
-        self.each_option((heap, player), Some(&wanted.0), meter, &mut |option| {
-            if found.len() < enough && cut(&option) == wanted && !found.contains(&option) {
-                found.push(option);
-            }
-            Ok(if found.len() < enough { Continue(()) } else { Break(()) })
-        })?;
-        Ok(found)
     }
+    Ok(())
+}
 
-    /// In a lost position: the move that puts the end off longest, and how many moves the game then
-    /// lasts. Where that is out of reach, a move that leaves as much as it can.
-    pub(crate) fn defence<'a>(
-        &mut self,
-        holdings: &'a [Holding],
-        player: Player,
-        meter: &Meter,
-    ) -> Fallible<(Option<Choice<'a>>, Option<u32>)> {
-        let longest = moment(PATIENCE, meter, || self.longest_defence(holdings, player, meter))?;
-        if let Some(Some((length, choice))) = longest {
-            return Ok((Some(choice), Some(length + 1)));
-        }
-        let mut candidates = vec![];
-        let listed = meter.attempt(PATIENCE, || {
-            holdings.iter().try_for_each(|holding| {
-                let mut count = 0;
-                self.each_option((&holding.heap, player), None, meter, &mut |option| {
-                    candidates.push((holding, option));
-                    count += 1;
-                    Ok(if count % CANDIDATES == 0 { Break(()) } else { Continue(()) })
-                })
-            })
-        })?;
-        if listed.is_none() && candidates.is_empty() {
-            candidates = self.some_moves(holdings, (player, 1), meter)?.0;
-        }
-        let taken = |(holding, option): &Choice| {
-            tokens(&[(holding.heap.clone(), Int::ONE)]) - tokens(&option.0)
-        };
-        Ok((candidates.into_iter().min_by_key(taken), None))
-    }
-
-    /// The move after which the opponent's quickest win is slowest, and the length of that win.
-    fn longest_defence<'a>(
-        &mut self,
-        holdings: &'a [Holding],
-        player: Player,
-        meter: &Meter,
-    ) -> Fallible<Option<(u32, Choice<'a>)>> {
-        let Some(planner) = &self.planner else { return Ok(None) };
-        let (mut graph, root) = (Retrograde::new(&planner.form, &planner.shape), bag_of(holdings));
-        let (opponent, mut best) = (self.side(player.other()), None::<(u32, Choice)>);
-        graph.play_out(&root.0, self.side(player), meter)?;
+/// Up to `most` distinct moves, and whether there may be others. None only if there are none.
+pub(crate) fn some_moves<'a>(
+    solver: &mut Solver,
+    holdings: &'a [Holding],
+    (player, most): (Player, usize),
+    meter: &Meter,
+) -> Fallible<(Vec<Choice<'a>>, bool)> {
+    let mut moves: Vec<Choice> = vec![];
+    let mut list = |moves: &mut Vec<Choice<'a>>, enough: usize| -> Fallible<()> {
+        let mut seen = foldhash::HashSet::default();
         for holding in holdings {
-            let place = root.0.partition_point(|(heap, _)| *heap < holding.heap);
-            self.each_option((&holding.heap, player), None, meter, &mut |option| {
-                let after = root.after(place, &option.0);
-                let (_, length) = graph
-                    .standing(&root.0, (&after.0, opponent), meter)?
-                    .ok_or_else(|| Stop::Declined("a defence has no known length".into()))?;
-                if best.as_ref().is_none_or(|(longest, _)| length > *longest) {
-                    best = Some((length, (holding, option)));
+            if moves.len() >= enough || !seen.insert(&holding.heap) {
+                continue;
+            }
+            let first = moves.len();
+            each_option(solver, (&holding.heap, player), None, meter, &mut |option| {
+                if moves.len() < enough && moves[first..].iter().all(|(_, to)| *to != option) {
+                    moves.push((holding, option));
                 }
-                Ok(Continue(()))
+                Ok(if moves.len() < enough { Continue(()) } else { Break(()) })
             })?;
         }
-        Ok(best)
+        Ok(())
+    };
+    let is_cut = meter.attempt(PATIENCE, || list(&mut moves, most + 1))?.is_none();
+    if is_cut && moves.is_empty() {
+        list(&mut moves, 1)?;
     }
+    let has_more = moves.len() > most || (is_cut && !moves.is_empty());
+    moves.truncate(most);
+    moves.sort_by(|(a, to_a), (b, to_b)| {
+        (&a.place, tokens(&to_b.0)).cmp(&(&b.place, tokens(&to_a.0))).then(to_a.cmp_as_lists(to_b))
+    });
+    Ok((moves, has_more))
+}
+
+/// The options that leave the wanted heaps, whose trailing numbers may be left out. At most two.
+pub(crate) fn options_like(
+    solver: &mut Solver,
+    (heap, player): (&[Int], Player),
+    wanted: &Bag,
+    meter: &Meter,
+) -> Fallible<Vec<Bag>> {
+    let given = wanted.0.iter().map(|(heap, _)| heap.len()).min();
+    let given = given.filter(|&given| !solver.program.fields.has_lists() && given < heap.len());
+    let cut = |bag: &Bag| match given {
+        Some(given) => Bag::new(
+            bag.0.iter().map(|(heap, copies)| (heap[..given].into(), copies.clone())).collect(),
+        ),
+        None => bag.clone(),
+    };
+    let (wanted, enough, mut found) = (cut(wanted), 1 + usize::from(given.is_some()), vec![]);
+    each_option(solver, (heap, player), Some(&wanted.0), meter, &mut |option| {
+        if found.len() < enough && cut(&option) == wanted && !found.contains(&option) {
+            found.push(option);
+        }
+        Ok(if found.len() < enough { Continue(()) } else { Break(()) })
+    })?;
+    Ok(found)
+}
+
+/// In a lost position: the move that puts the end off longest, and how many moves the game then
+/// lasts. Where that is out of reach, a move that leaves as much as it can.
+pub(crate) fn defence<'a>(
+    solver: &mut Solver,
+    holdings: &'a [Holding],
+    player: Player,
+    meter: &Meter,
+) -> Fallible<(Option<Choice<'a>>, Option<u32>)> {
+    let longest = optional(PATIENCE, meter, || longest_defence(solver, holdings, player, meter))?;
+    if let Some(Some((length, choice))) = longest {
+        return Ok((Some(choice), Some(length + 1)));
+    }
+    let mut candidates = vec![];
+    let listed = meter.attempt(PATIENCE, || {
+        holdings.iter().try_for_each(|holding| {
+            let mut count = 0;
+            each_option(solver, (&holding.heap, player), None, meter, &mut |option| {
+                candidates.push((holding, option));
+                count += 1;
+                Ok(if count % CANDIDATES == 0 { Break(()) } else { Continue(()) })
+            })
+        })
+    })?;
+    if listed.is_none() && candidates.is_empty() {
+        candidates = some_moves(solver, holdings, (player, 1), meter)?.0;
+    }
+    let taken = |(holding, option): &Choice| {
+        tokens(&[(holding.heap.clone(), Int::ONE)]) - tokens(&option.0)
+    };
+    Ok((candidates.into_iter().min_by_key(taken), None))
+}
+
+/// The move after which the opponent's quickest win is slowest, and the length of that win.
+fn longest_defence<'a>(
+    solver: &mut Solver,
+    holdings: &'a [Holding],
+    player: Player,
+    meter: &Meter,
+) -> Fallible<Option<(u32, Choice<'a>)>> {
+    let Some(planner) = solver.planner() else { return Ok(None) };
+    let (mut graph, root) = (Retrograde::new(&planner.form, &planner.shape), bag_of(holdings));
+    let (opponent, mut best) = (solver.side(player.other()), None::<(u32, Choice)>);
+    graph.play_out(&root.0, solver.side(player), meter)?;
+    for holding in holdings {
+        let place = root.0.partition_point(|(heap, _)| *heap < holding.heap);
+        each_option(solver, (&holding.heap, player), None, meter, &mut |option| {
+            let after = root.after(place, &option.0);
+            let (_, length) = graph
+                .standing(&root.0, (&after.0, opponent), meter)?
+                .ok_or_else(|| Stop::Declined("a defence has no known length".into()))?;
+            if best.as_ref().is_none_or(|(longest, _)| length > *longest) {
+                best = Some((length, (holding, option)));
+            }
+            Ok(Continue(()))
+        })?;
+    }
+    Ok(best)
 }

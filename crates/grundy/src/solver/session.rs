@@ -5,6 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Solver;
+use super::counting_sums::count_losing;
+use super::moves::winning_moves;
 use crate::Evidence;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -166,9 +168,13 @@ impl Oracle for Answering<'_> {
         if question == Question::CountLosing {
             let modulus = arguments.get(2).map(|modulus| modulus.clone().into_int()).transpose()?;
             let length = arguments[0].clone().into_int()?;
-            return solver
-                .count_choices(arguments[1].as_list()?, (&length, modulus.as_ref()), meter)
-                .map(Value::Int);
+            return count_losing(
+                solver,
+                arguments[1].as_list()?,
+                (&length, modulus.as_ref()),
+                meter,
+            )
+            .map(Value::Int);
         }
         let heaps = arguments[0].as_list()?;
         let mut player = player;
@@ -189,7 +195,7 @@ impl Oracle for Answering<'_> {
             return ask(solver, &position, player, meter).map(Value::Int);
         }
         if question == Question::WinningMoves {
-            return solver.winning_moves(heaps, player, meter).map(Value::List);
+            return winning_moves(solver, heaps, player, meter).map(Value::List);
         }
         let by_law = solver.value_by_law(heaps, meter)?;
         if question == Question::Grundy {

@@ -1,8 +1,9 @@
 //! Partisan sums, misère sums and games with cycles, against search over whole positions.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::methods::REFERENCE;
-use crate::methods::partisan::Partisan;
+use crate::engines::REFERENCE;
+use crate::engines::partisan::Partisan;
+use crate::solver::moves;
 use crate::solver::{Holding, bag_of};
 use crate::{ErrorKind, Game, Position, Rules, Setup, Solution};
 use grundy_base::budget::Meter;
@@ -95,8 +96,8 @@ fn check(subject: &mut Subject, reference: &mut Subject, holdings: &[Holding], p
     let found = subject.ask(2000, |solver, meter| solver.outcome(&position, player, meter));
     assert_eq!(found, Some(expected), "{context}");
     count(["won", "lost", "drawn"][expected as usize]);
-    let advice =
-        subject.ask(2000, |solver, meter| solver.advice(holdings, (player, expected), meter));
+    let advice = subject
+        .ask(2000, |solver, meter| moves::advice(solver, holdings, (player, expected), meter));
     let mut options = |heap: &Heap| {
         reference.ask(100, |solver, meter| solver.reference.options(heap, player, meter)).unwrap()
     };
@@ -139,8 +140,7 @@ fn eval(rules: &str, method: Option<&str>, text: &str) -> Result<String, ErrorKi
 }
 
 fn forms(rules: &str) -> Partisan {
-    let form = Subject::new(rules, None)
-        .ask(100, |solver, _| Ok(solver.planner.as_ref().unwrap().form.clone()));
+    let form = Subject::new(rules, None).ask(100, |solver, _| Ok(solver.form().unwrap().clone()));
     Partisan::new(&form.unwrap())
 }
 
@@ -443,7 +443,7 @@ fn following_the_advice_ends_the_game() {
             let advice = Subject::new(&rules, None).ask(2000, |solver, meter| {
                 let outcome = solver.outcome(&position, Player::First, meter)?;
                 assert_eq!(outcome, Outcome::Win, "{seen:?}\n{rules}");
-                solver.advice(&holdings, (Player::First, outcome), meter)
+                moves::advice(solver, &holdings, (Player::First, outcome), meter)
             });
             let advice = advice.unwrap_or_else(|| panic!("{seen:?}\n{rules}"));
             if let Some(length) = advice.length {

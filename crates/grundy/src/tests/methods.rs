@@ -1,7 +1,8 @@
 //! Each method's labels, sums and moves are the reference evaluator's.
 
 use super::{Subject, cases, count, counted};
-use crate::methods::{METHODS, REFERENCE};
+use crate::engines::{METHODS, REFERENCE};
+use crate::solver::moves;
 use crate::solver::{Holding, bag_of};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -138,8 +139,8 @@ fn sums_and_their_winning_moves_are_right() {
             if !wins {
                 continue;
             }
-            let found =
-                subject.ask(1000, |solver, meter| solver.winning_move(&holdings, player, meter));
+            let found = subject
+                .ask(1000, |solver, meter| moves::winning_move(solver, &holdings, player, meter));
             let Some((from, option)) = found.unwrap() else {
                 assert!(most == 1 || rules.contains("misere"), "no move in {position:?}\n{rules}");
                 continue;

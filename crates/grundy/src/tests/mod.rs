@@ -5,6 +5,7 @@
 
 mod claims;
 mod conventions;
+mod evidence;
 mod fuzz;
 mod generate;
 mod methods;

@@ -4,9 +4,12 @@ use std::path::Path;
 
 use super::tables::{MACHINES, assert_same, assert_taken, entries, game};
 use super::{Generator, Subject, cases, count};
-use crate::methods::{REFERENCE, octal};
+use crate::engines::{REFERENCE, fast_table};
 use crate::{Error, Evidence, Game, Int, Law, Quantity, Rules, Setup};
+use grundy_base::stored::Decimal;
+use grundy_proof::certificate::Proof;
 use grundy_rules::task::Measure;
+use grundy_rules::task::Tabulation;
 use grundy_theory::mex::mex;
 
 /// The values of an octal code, straight from its definition. `!` after a digit is allowed.
@@ -36,9 +39,7 @@ fn plain(code: &str, last: usize) -> Vec<u32> {
 fn filled(code: &str, last: usize, (portable, threads): (bool, usize)) -> Vec<u32> {
     crate::tests::PORTABLE.set(portable);
     let fill = |solver: &mut crate::solver::Solver, meter: &grundy_base::budget::Meter| {
-        let planner = solver.planner.as_mut().unwrap();
-        planner.open(Measure::Grundy, meter)?;
-        let table = planner.entries[0].method.as_mut().unwrap().table_mut().unwrap();
+        let table = solver.planner_mut().unwrap().table_to_keep(Measure::Grundy, meter)?.unwrap();
         let meter =
             grundy_base::budget::Meter::new(&crate::tests::budget().time(None).threads(threads));
         table.lengthen(last + 1);
@@ -292,9 +293,13 @@ fn short_tables_prove_no_false_periods() {
 fn claims_are_rechecked() {
     let check = |code: &str, period: usize, preperiod: usize| {
         Subject::new(&format!("code {code}"), None).ask(1000, |solver, meter| {
-            let task = solver.planner.as_ref().unwrap().task(Measure::Grundy);
-            Ok(octal::verify(&task, period, preperiod, meter)?
-                .and_then(|law| law.get(&10_i64.pow(18).into())))
+            let task = solver.task(Measure::Grundy).unwrap();
+            let proof = Proof::GuySmith {
+                period: Decimal(period.into()),
+                preperiod: Decimal(preperiod.into()),
+            };
+            let law = proof.check(&task, &fast_table, meter)?;
+            Ok(law.label(&[10_i64.pow(18).into()], grundy_rules::typed::Player::First))
         })
     };
     assert_eq!(check("0.77", 12, 71), Some(Some(1.into())));
@@ -302,7 +307,7 @@ fn claims_are_rechecked() {
     for (code, period, preperiod) in
         [("0.77", 12, 70), ("0.77", 6, 71), ("0.77", 0, 71), ("0.04", 1, 0)]
     {
-        assert_eq!(check(code, period, preperiod), Some(None), "{code} {period} {preperiod}");
+        assert_eq!(check(code, period, preperiod), None, "{code} {period} {preperiod}");
     }
     assert_eq!(check("0.[7]", 1, 0), None);
     assert_eq!(check("0.77", usize::MAX, usize::MAX), None);
@@ -315,7 +320,7 @@ fn resumed(rules: &str, setup: Setup, path: &Path) -> Result<(Game, Quantity), E
 }
 
 fn cells_in(game: &mut Game) -> usize {
-    let table = game.session.current().unwrap().planner.as_ref().unwrap().table(Measure::Outcome);
+    let table = game.session.current().unwrap().table(Measure::Outcome);
     table.map_or(0, |table| table.filled())
 }
 

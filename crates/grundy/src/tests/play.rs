@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Subject, cases, count, counted};
-use crate::methods::REFERENCE;
+use crate::engines::REFERENCE;
+use crate::solver::play;
 use crate::solver::{Holding, Solver};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -42,7 +43,7 @@ fn exactly_the_legal_moves_are_listed_and_accepted() {
             for (heap, player) in heaps.iter().zip(Player::BOTH.into_iter().cycle()) {
                 let (legal, held) =
                     (options(solver, heap, player, meter)?, holdings(&Bag::single(heap)));
-                let (listed, has_more) = solver.some_moves(&held, (player, 10_000), meter)?;
+                let (listed, has_more) = play::some_moves(solver, &held, (player, 10_000), meter)?;
                 assert!(!has_more && listed.len() == legal.len(), "at {heap:?}\n{rules}");
                 assert!(
                     listed.iter().all(|(_, option)| legal.contains(option)),
@@ -51,7 +52,7 @@ fn exactly_the_legal_moves_are_listed_and_accepted() {
                 // The moves of other heaps are the likeliest to be let through by mistake.
                 tried.extend(legal.iter().cloned());
                 for wanted in &tried {
-                    let found = solver.options_like((heap, player), wanted, meter)?;
+                    let found = play::options_like(solver, (heap, player), wanted, meter)?;
                     let expected = Vec::from_iter(legal.get(wanted).cloned());
                     assert_eq!(found, expected, "at {heap:?}\n{rules}");
                     count(if found.is_empty() { "refused" } else { "accepted" });
@@ -104,8 +105,7 @@ fn a_defence_lasts_as_long_as_any() {
         let (mut subject, mut reference) =
             (Subject::new(&rules, None), Subject::new(&rules, Some(REFERENCE)));
         let heaps = subject.heaps(if rules.starts_with("heap a, b") { 4 } else { 11 });
-        let ends = subject
-            .ask(100, |solver, _| Ok(solver.planner.as_ref().is_some_and(|it| it.shape.ends)));
+        let ends = subject.ask(100, |solver, _| Ok(solver.ends()));
         let mut known = Lengths::new();
         for _ in (0..8).filter(|_| ends == Some(true) && !heaps.is_empty()) {
             let is_sum = generator.one_in(2) && !has_endings(&mut subject);
@@ -120,8 +120,8 @@ fn a_defence_lasts_as_long_as_any() {
                 continue;
             };
             let held = holdings(&position);
-            let defence =
-                subject.ask(1000, |solver, meter| solver.defence(&held, Player::First, meter));
+            let defence = subject
+                .ask(1000, |solver, meter| play::defence(solver, &held, Player::First, meter));
             let (choice, claimed) = defence.unwrap();
             let (holding, option) = choice.unwrap();
             let after = position.after(holding.place.to_usize().unwrap(), &option.0);

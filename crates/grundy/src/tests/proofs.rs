@@ -1,14 +1,16 @@
 //! The checker accepts true laws and nothing else.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::methods::{Finding, REFERENCE};
-use crate::proof::certificate::Proof;
-use crate::proof::induction::Induction;
-use crate::proof::logic::Logic;
-use crate::proof::{Formula, Labelling, Law, VALUE};
+use crate::engines::REFERENCE;
+use crate::solver::moves;
 use crate::solver::{Discovery, Holding, Query, Sought};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
+use grundy_proof::Statement;
+use grundy_proof::certificate::Proof;
+use grundy_proof::induction::Induction;
+use grundy_proof::logic::Logic;
+use grundy_proof::{Formula, Labelling, Law, VALUE};
 use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{Bag, Player};
@@ -27,7 +29,7 @@ fn meter() -> Meter {
 }
 
 fn task(subject: &mut Subject, measure: Measure) -> Task {
-    subject.ask(100, |solver, _| Ok(solver.planner.as_ref().unwrap().task(measure))).unwrap()
+    subject.ask(100, |solver, _| Ok(solver.task(measure).unwrap())).unwrap()
 }
 
 fn law(subject: &mut Subject, measure: Measure, milliseconds: u64) -> Option<Discovery> {
@@ -128,9 +130,10 @@ fn proved_laws_and_their_moves_are_the_reference_s() {
             let victor = rules.lines().any(|line| !line.contains("move") && line.contains(" if "));
             let mut found = vec![];
             let listed = subject.ask(200, |solver, meter| {
-                solver.planner.as_mut().unwrap().each_option(
+                solver.planner().unwrap().each_option(
                     measure,
-                    (last, Player::First),
+                    last,
+                    Player::First,
                     &Int::ZERO,
                     meter,
                     &mut |option| {
@@ -220,14 +223,23 @@ fn a_mutated_proof_is_rejected_unless_it_is_still_true() {
         ),
         ("period", Measure::Grundy, "heap a; move a - k for k in [2, 4, 7]; move a - 1 if a > 90"),
         ("period", Measure::Outcome, "heap a, b = 0; move (a - k, k) for k in 1 to 3 if k != b"),
+        (
+            "period",
+            Measure::Grundy,
+            "heap a; move a - k for k in 1 to 400; move a - 801 if a < 9000",
+        ),
+        ("theorem", Measure::Grundy, "heap a; move a - k for k in [6, 12, 21]"),
+        ("octal", Measure::Grundy, "code 0.77"),
         ("segments", Measure::Grundy, "heap a; move a - k for k in [1, 2, 402]"),
         ("runs", Measure::Grundy, "heap a; move y for y in 0 to a - 1 if y**2 <= a <= y**4"),
     ];
     for (method, measure, rules) in games {
         let (mut subject, mut table) =
             (Subject::new(rules, Some(method)), Subject::new(rules, Some("search")));
-        let (proof, task) =
-            (law(&mut subject, measure, 2000).unwrap().proof.unwrap(), task(&mut subject, measure));
+        let (proof, task) = (
+            law(&mut subject, measure, 2000).unwrap().finding.proved().unwrap().proof(&meter()),
+            task(&mut subject, measure),
+        );
         let (heaps, rejected) = (
             table.heaps(if rules.starts_with("heap a, b;") { 40 } else { 1300 }),
             counted("rejected"),
@@ -238,14 +250,11 @@ fn a_mutated_proof_is_rejected_unless_it_is_still_true() {
                 mutate(&mut stored, &mut generator);
             }
             let Ok(mutant) = serde_json::from_value::<Proof>(stored.clone()) else { continue };
-            let Ok(Finding::Law(labelling)) =
-                mutant.check(&task, &heaps[0], Player::First, &meter())
-            else {
+            let Ok(law) = mutant.check(&task, &crate::engines::fast_table, &meter()) else {
                 assert!(round > 0, "the true proof is rejected\n{rules}");
                 count("rejected");
                 continue;
             };
-            let law = Law::new(&task, vec![labelling]);
             for heap in &heaps {
                 assert_eq!(
                     law.label(heap, Player::First),
@@ -271,7 +280,7 @@ fn a_law_that_fails_only_at_a_huge_threshold_is_not_proved() {
             generator.line_move(true)
         );
         let mut plain = Subject::new(&rules, Some("automata"));
-        let Some(Discovery { finding: Finding::Law(labelling), .. }) =
+        let Some(Discovery { statement: Statement::Labelling(labelling), .. }) =
             law(&mut plain, Measure::Outcome, 60)
         else {
             continue;
@@ -350,7 +359,7 @@ fn a_split_of_a_huge_heap_is_found_from_the_law() {
         .map(|size| Holding { heap: [size.clone()][..].into(), copies: Int::ONE, place: Int::ZERO })
         .collect();
     let (from, option) = subject
-        .ask(3000, |solver, meter| solver.winning_move(&holdings, Player::First, meter))
+        .ask(3000, |solver, meter| moves::winning_move(solver, &holdings, Player::First, meter))
         .unwrap()
         .unwrap();
     let after =

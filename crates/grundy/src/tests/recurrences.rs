@@ -1,10 +1,12 @@
 //! The family theorems and the segments method, against tables that hold several of their periods.
 
 use super::{Generator, Subject, cases, count, counted};
-use crate::methods::{Finding, REFERENCE};
-use crate::proof::Labelling;
+use crate::engines::REFERENCE;
+use crate::solver::moves;
 use crate::solver::{Query, Sought};
 use grundy_base::int::Int;
+use grundy_proof::Labelling;
+use grundy_proof::Statement;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{List, Player, Value};
 
@@ -57,7 +59,7 @@ fn the_theorems_give_the_reference_s_values_and_moves() {
             let moves = [&mut subject, &mut reference].map(|game| {
                 Value::List(
                     game.ask(500, |solver, meter| {
-                        solver.winning_moves(&heaps, Player::First, meter)
+                        moves::winning_moves(solver, &heaps, Player::First, meter)
                     })
                     .unwrap(),
                 )
@@ -92,8 +94,8 @@ fn segments_match_a_table_and_have_the_least_period() {
             let query =
                 Query { sought: Sought::Proof, measure, player: Player::First, limit: None };
             let laws = [&mut subject, &mut period].map(|game| {
-                match game.ask(40, |solver, meter| solver.find_law(&query, meter))?.0?.finding {
-                    Finding::Law(Labelling::Sequence(sequence)) => Some(sequence),
+                match game.ask(40, |solver, meter| solver.find_law(&query, meter))?.0?.statement {
+                    Statement::Labelling(Labelling::Sequence(sequence)) => Some(sequence),
                     _ => None,
                 }
             });

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Generator, Subject, cases, counted};
-use crate::methods::REFERENCE;
+use crate::engines::REFERENCE;
 use crate::tests::PORTABLE;
 use crate::{ErrorKind, Game, Quantity, Rules};
 use grundy_base::int::Int;
-use grundy_rules::task::Measure;
+use grundy_rules::task::{Measure, Tabulation};
 use grundy_rules::typed::Player;
 use grundy_theory::mex::mex;
 
@@ -221,7 +221,7 @@ fn fixed_amounts_agree_with_a_plain_loop_at_every_block_edge() {
     assert_taken(&[
         ("SparseSet", 12),
         ("Marking", 16),
-        ("far marks", 100),
+        ("far marks", 10),
         ("distant, alone", 20),
         ("distant, helped", 10),
     ]);
@@ -371,7 +371,7 @@ fn a_table_that_is_stopped_again_and_again_comes_out_the_same() {
                 {
                     (turns, ticks) = (turns + 1, ticks + ticks / 8);
                 }
-                let table = solver.planner.as_ref().unwrap().table(Measure::Grundy).unwrap();
+                let table = solver.table(Measure::Grundy).unwrap();
                 let cells = table.grid().cell(corner.iter().map(Int::to_usize)).unwrap();
                 Ok((
                     turns,

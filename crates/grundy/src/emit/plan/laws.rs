@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::{Choice, Demand, Method};
 use crate::contest::within;
-use crate::methods::{Finding, prover};
-use crate::proof::Labelling;
+use crate::engines::prover;
+use crate::solver::rows;
 use crate::solver::{Query, Region, Sought};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
+use grundy_proof::Statement;
 use grundy_rules::lower::algebra::{apply, at_most, minus, sides};
 use grundy_rules::lower::{Form, Leaves, Rule, Stage, Walker};
 use grundy_rules::shape::{Shape, amount, stretch};
@@ -33,7 +35,7 @@ impl Demand<'_> {
                 limit: self.highs.iter().max().map(|high| high.clone().max(5000.into())),
             };
             let (found, _) = meter.slice(1_500_000_000, || solver.find_law(&query, meter))?;
-            let Some(found) = found.filter(|found| found.measure == self.measure) else {
+            let Some(found) = found.filter(|found| found.measure() == self.measure) else {
                 return Ok(None);
             };
             let quantity = if self.measure == Measure::Grundy {
@@ -42,19 +44,19 @@ impl Demand<'_> {
                 crate::Quantity::Outcomes
             };
             let pattern = crate::Pattern::new(&found, quantity, player, Int::ZERO, solver, meter)?;
-            labellings.push(match (found.formula, found.finding) {
-                (Some(formula), _) | (_, Finding::LongPeriod { formula, .. }) => {
+            labellings.push(match (found.formula, found.statement) {
+                (Some(formula), _) | (_, Statement::LongPeriod { formula, .. }) => {
                     Labelling::Formula(formula)
                 }
-                (_, Finding::Law(Labelling::Sequence(sequence)))
+                (_, Statement::Labelling(Labelling::Sequence(sequence)))
                     if !self.is_line
                         || sequence.pieces().map(|(_, cycle)| cycle.terms.len()).sum::<usize>()
                             > MAX_TERMS =>
                 {
                     return Ok(None);
                 }
-                (_, Finding::Law(labelling)) => labelling,
-                (_, Finding::Recurrence(_)) => return Ok(None),
+                (_, Statement::Labelling(labelling)) => labelling,
+                (_, Statement::Recurrence(_)) => return Ok(None),
             });
             words.push(pattern.description);
         }
@@ -137,10 +139,10 @@ impl Demand<'_> {
             player: Player::First,
             limit: Some(100.into()),
         };
-        let Some(Finding::Recurrence(words)) = meter
+        let Some(Statement::Recurrence(words)) = meter
             .slice(1_000_000_000, || solver.find_law(&query, meter))?
             .0
-            .map(|found| found.finding)
+            .map(|found| found.statement)
         else {
             return Ok(None);
         };
@@ -237,7 +239,7 @@ impl Demand<'_> {
         let prove = || {
             let mut method = prover::start(&task, meter)?;
             method.work(&vec![Int::ZERO; task.form.arity()], Player::First, meter)?;
-            Ok(method.theorem().map(|theorem| theorem.law().labellings.clone()))
+            Ok(method.finding().and_then(|found| Some(found.proved()?.labellings()?.to_vec())))
         };
         Ok(within(4000, meter, prove)?.flatten().map(|labellings| {
             let words = format!("It applies {}, which reads the heap and the parameters. This is proved for all of them.", labellings[0].summary());
@@ -271,7 +273,8 @@ impl Demand<'_> {
                 Ok(runs.pieces().len() <= MAX_TERMS)
             }
         };
-        let is_done = within(6000, meter, || solver.each_row(&region, meter, &mut add))?.is_some();
+        let is_done =
+            within(6000, meter, || rows::each_row(solver, &region, meter, &mut add))?.is_some();
         let words = format!(
             "Every heap up to {high} has been worked out, and they fall into {} runs.",
             runs.pieces().len()

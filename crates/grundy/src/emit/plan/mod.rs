@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::probe::{search_words, searches_quickly};
 use crate::contest::within;
-use crate::proof::Labelling;
 use crate::solver::Session;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
 use grundy_rules::lower::{Form, Part, Rule, Scope, Walker};
 use grundy_rules::shape::{Shape, axes_from, closed_box, drop_in_sum, least, lexicographic_order};
 use grundy_rules::task::Measure;

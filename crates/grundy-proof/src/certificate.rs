@@ -1,0 +1,266 @@
+//! What a saved proof holds, and how each kind is checked.
+
+use serde::{Deserialize, Serialize};
+
+use crate::families::{Family, recognise};
+use crate::guy_smith::GuySmith;
+use crate::induction::Induction;
+use crate::law::Kind;
+use crate::plain_table::PlainTable;
+use crate::proved::Grounds;
+use crate::repeats::{Repeat, Repeats};
+use crate::runs::Runs;
+use crate::windows::Windows;
+use crate::{Formula, Labelling, Law, Proved};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_base::stored::Decimal;
+use grundy_rules::shape::Row;
+use grundy_rules::task::{Tabulation, Task};
+use grundy_rules::typed::Player;
+use grundy_theory::automata::{Algebra, Numeration};
+use grundy_theory::grid::Grid;
+use grundy_theory::guy_smith::Period;
+use grundy_theory::periods::Sequence;
+
+const MAX_RANK: usize = 16;
+
+/// A proof that needs a table gets a plain one if that takes no longer than this.
+const PLAIN_TABLE: Ticks = 50 * MILLISECOND;
+
+/// A certificate holds the labels themselves up to this many, if they can be checked in that time.
+const FEW_LABELS: usize = 4096;
+const QUICK_CHECK: Ticks = 10 * MILLISECOND;
+
+/// Makes an empty table with kernels, for proofs that need too many labels for a plain loop.
+pub type NewTable<'a> = &'a dyn Fn(&Task, Grid, &Meter) -> Fallible<Box<dyn Tabulation>>;
+
+/// The variants and their fields are a stored format: add to them, and never change them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "by", rename_all = "kebab-case")]
+pub enum Proof {
+    /// The last heap of each stretch on which interval arithmetic shows the label to be constant.
+    Runs { ends: Vec<Decimal> },
+    /// The labels of each player on each value of the heap's other numbers, along one axis.
+    Windows { axis: usize, extents: Vec<usize>, lanes: Vec<Sequence> },
+    /// Each player's labels, and a tuple of formulas that every move lowers.
+    Induction { rank: Vec<String>, laws: Vec<StoredLaw> },
+    /// The rules have the shape of a family whose values are known.
+    Family,
+    /// A take-and-break game's values follow a period for as long as Guy and Smith's bound asks.
+    GuySmith { period: Decimal, preperiod: Decimal },
+    /// Where windows of labels come again. The labels themselves are worked out anew.
+    Repeats { axis: usize, extents: Vec<usize>, repeats: Vec<Repeat> },
+    /// A proof for the game whose amounts are divided by their common factor.
+    Scaled { smaller: Box<Proof> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StoredLaw {
+    Sequence(Sequence),
+    Formula(String),
+    Automaton { numeration: String, outputs: Vec<u32>, next: Vec<Vec<u32>> },
+}
+
+impl StoredLaw {
+    fn of(labelling: &Labelling) -> StoredLaw {
+        match labelling {
+            Labelling::Sequence(sequence) => StoredLaw::Sequence(sequence.clone()),
+            Labelling::Formula(formula) => StoredLaw::Formula(formula.text.clone()),
+            Labelling::Automaton(automaton) => StoredLaw::Automaton {
+                numeration: automaton.numeration().to_string(),
+                outputs: automaton.outputs().to_vec(),
+                next: automaton.rows().map(<[u32]>::to_vec).collect(),
+            },
+        }
+    }
+
+    fn read(&self, task: &Task, meter: &Meter) -> Fallible<Labelling> {
+        match self {
+            StoredLaw::Sequence(sequence) if sequence.end().is_some() => {
+                decline("its sequence does not cover all heaps")
+            }
+            StoredLaw::Sequence(sequence) => Ok(Labelling::Sequence(sequence.clone())),
+            StoredLaw::Formula(text) => {
+                Formula::parse(text, &task.form.program, meter).map(Labelling::Formula)
+            }
+            StoredLaw::Automaton { numeration, outputs, next } => {
+                let Some(numeration) = Numeration::named(numeration) else {
+                    return decline("its numeration is not known");
+                };
+                let automaton =
+                    Algebra { numeration, meter }.import(task.form.arity(), next, outputs)?;
+                automaton.map(Labelling::Automaton).map_or_else(
+                    || decline("its automaton is malformed, or does not ignore leading zeros"),
+                    Ok,
+                )
+            }
+        }
+    }
+}
+
+impl Proved<Law> {
+    /// What convinces the checkers of this law again.
+    pub fn proof(&self, meter: &Meter) -> Proof {
+        let windows = |row: &Row, lanes: &[Sequence]| Proof::Windows {
+            axis: row.axis(),
+            extents: row.extents().to_vec(),
+            lanes: lanes.to_vec(),
+        };
+        match (&self.grounds, &self.kind) {
+            (Grounds::Runs(ends), _) => {
+                Proof::Runs { ends: ends.iter().cloned().map(Decimal).collect() }
+            }
+            (Grounds::Windows, Kind::Lanes(lanes)) => windows(&lanes.row, &lanes.all),
+            (Grounds::Repeats(repeats), Kind::Lanes(lanes)) => {
+                let pieces = lanes.all.iter().flat_map(Sequence::pieces);
+                let is_short =
+                    pieces.map(|(_, cycle)| cycle.terms.len()).sum::<usize>() <= FEW_LABELS;
+                let check = || {
+                    Windows::new(&self.task, lanes.row.clone(), meter)?
+                        .accept(lanes.all.clone(), meter)
+                };
+                if is_short && meter.slice(QUICK_CHECK, check).is_ok() {
+                    return windows(&lanes.row, &lanes.all);
+                }
+                Proof::Repeats {
+                    axis: lanes.row.axis(),
+                    extents: lanes.row.extents().to_vec(),
+                    repeats: repeats.clone(),
+                }
+            }
+            (Grounds::Induction(rank), _) => Proof::Induction {
+                rank: rank.texts(),
+                laws: self.labellings().into_iter().flatten().map(StoredLaw::of).collect(),
+            },
+            (Grounds::GuySmith(Period { period, preperiod }), _) => Proof::GuySmith {
+                period: Decimal((*period).into()),
+                preperiod: Decimal((*preperiod).into()),
+            },
+            (Grounds::Scaled(smaller), _) => {
+                Proof::Scaled { smaller: Box::new(smaller.proof(meter)) }
+            }
+            (Grounds::Family, _) => Proof::Family,
+            (Grounds::Windows | Grounds::Repeats(_), _) => {
+                unreachable!("these checkers prove lanes")
+            }
+        }
+    }
+}
+
+impl Proof {
+    /// The name of the method that finds such proofs.
+    pub fn method(&self) -> &'static str {
+        match self {
+            Proof::Runs { .. } => "runs",
+            Proof::Windows { .. } | Proof::Repeats { .. } => "period",
+            Proof::Induction { .. } => "automata",
+            Proof::Family | Proof::Scaled { .. } => "theorem",
+            Proof::GuySmith { .. } => "octal",
+        }
+    }
+
+    /// The first version of the certificate format that has this kind of proof.
+    pub fn version(&self) -> u32 {
+        if matches!(self, Proof::Repeats { .. } | Proof::Scaled { .. }) { 2 } else { 1 }
+    }
+
+    /// The law that the proof shows. It declines, with the reason, if it shows none.
+    pub fn check(&self, task: &Task, fast: NewTable, meter: &Meter) -> Fallible<Proved<Law>> {
+        if !matches!(self, Proof::Repeats { .. } | Proof::GuySmith { .. }) {
+            return self.check_with(task, fast, meter);
+        }
+        let plain: NewTable = &|task, grid, _| Ok(Box::new(PlainTable::new(task, grid)));
+        match meter.slice(PLAIN_TABLE, || {
+            self.check_with(task, plain, meter).or_else(|stop| meter.tick(0).and(Err(stop)))
+        }) {
+            Err(stop) if matches!(*stop, Stop::Slice) => self.check_with(task, fast, meter),
+            checked => checked,
+        }
+    }
+
+    fn check_with(&self, task: &Task, new_table: NewTable, meter: &Meter) -> Fallible<Proved<Law>> {
+        let proved = match self {
+            Proof::Runs { ends } => {
+                let mut runs = Runs::new(task, meter)?;
+                for Decimal(end) in ends {
+                    let Some(run) = runs.certify(end, meter)? else {
+                        return decline(format!(
+                            "the heaps from {} to {} are not shown to be one run",
+                            runs.frontier().brief(),
+                            end.brief()
+                        ));
+                    };
+                    runs.append(run);
+                }
+                (!ends.is_empty()).then(|| runs.proved().clone())
+            }
+            Proof::Windows { axis, extents, lanes } => {
+                let row = Row::with_extents(extents, *axis, &task.form, meter)?;
+                let mut windows = Windows::new(task, row, meter)?;
+                windows.accept(lanes.clone(), meter)?;
+                Some(windows.proved().clone())
+            }
+            Proof::Repeats { axis, extents, repeats } => {
+                let row = Row::with_extents(extents, *axis, &task.form, meter)?;
+                let mut checker = Repeats::new(task, row, meter)?;
+                for repeat in repeats {
+                    let mut table =
+                        checker.table(|task, grid| new_table(task, grid, meter), meter)?;
+                    checker.accept(repeat.clone(), &mut *table, meter)?;
+                }
+                checker.frontier().is_none().then(|| checker.proved().clone())
+            }
+            Proof::Induction { rank, laws } => Some(check_induction(task, rank, laws, meter)?),
+            Proof::GuySmith { period: Decimal(period), preperiod: Decimal(preperiod) } => {
+                let Some((period, preperiod)) = period.to_usize().zip(preperiod.to_usize()) else {
+                    return decline("its period is not one that a table can hold");
+                };
+                let (checker, claim) = (GuySmith::new(task, meter)?, Period { period, preperiod });
+                let (needed, mut table) = (
+                    checker.premises()?.values_needed(claim),
+                    new_table(task, Grid::line(), meter)?,
+                );
+                table.fill_to(needed, meter)?;
+                let Some(proved) = checker.prove(claim, &mut *table, meter)? else {
+                    return decline("the values do not follow its period");
+                };
+                Some(proved)
+            }
+            Proof::Family | Proof::Scaled { .. } => match (recognise(task, meter)?, self) {
+                (Family::Solved(proved), Proof::Family) => Some(*proved),
+                (Family::Scaled(scaling), Proof::Scaled { smaller }) => {
+                    scaling.enlarge(&smaller.check(scaling.smaller(), new_table, meter)?)
+                }
+                _ => None,
+            },
+        };
+        proved.map_or_else(|| decline("its proof does not cover these heaps"), Ok)
+    }
+}
+
+fn check_induction(
+    task: &Task,
+    rank: &[String],
+    laws: &[StoredLaw],
+    meter: &Meter,
+) -> Fallible<Proved<Law>> {
+    let (program, binary) = (&task.form.program, Induction::new(task, Numeration::BINARY, meter)?);
+    if rank.len() > MAX_RANK || laws.len() > Player::BOTH.len() {
+        return decline("its rank or its list of laws is too long");
+    }
+    let rank =
+        rank.iter().map(|text| Formula::parse(text, program, meter)).collect::<Fallible<_>>()?;
+    let rank = binary.rank(rank, meter)?.or_else(|heap| {
+        decline(format!("a move does not lower its rank, {}", program.fields.at_heap(&heap)))
+    })?;
+    let laws = laws.iter().map(|law| law.read(task, meter)).collect::<Fallible<Vec<_>>>()?;
+    let numeration =
+        laws.first().map(Labelling::numeration).filter(|&it| it != binary.numeration());
+    let game =
+        numeration.map_or(Ok(binary), |numeration| Induction::new(task, numeration, meter))?;
+    game.prove(laws, &rank, meter)?.or_else(|heap| {
+        decline(format!("its law breaks the rules {}", program.fields.at_heap(&heap)))
+    })
+}

@@ -1,0 +1,50 @@
+//! Theorems for whole families of games, whose premises are the shape of the rules.
+//!
+//! They hold for impartial games in normal play, on one number, with no other moves or conditions.
+
+mod maximum;
+mod sawtooth;
+mod scaled;
+
+use grundy_base::budget::Meter;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::shape::Subtraction;
+use grundy_rules::task::Task;
+pub(crate) use maximum::Maximum;
+pub(crate) use sawtooth::Sawtooth;
+pub(crate) use scaled::Scaled;
+pub use scaled::Scaling;
+
+use crate::law::Kind;
+use crate::proved::Grounds;
+use crate::{Law, Proved};
+
+/// What the shape of the rules shows.
+pub enum Family {
+    Solved(Box<Proved<Law>>),
+    /// The game is a smaller one in disguise.
+    Scaled(Scaling),
+}
+
+pub fn recognise(task: &Task, meter: &Meter) -> Fallible<Family> {
+    let form = &task.form;
+    if !form.has_values()
+        || form.has_require()
+        || !form.program.fields.is_one_number()
+        || form.rules.is_empty()
+    {
+        return decline(
+            "the theorems are for impartial games in normal play on one number, without conditions",
+        );
+    }
+    let kind = match Subtraction::of(form, meter)? {
+        None => Kind::Maximum(Maximum::new(task, meter)?),
+        Some(game) => match game.as_range() {
+            Some(range) => Kind::Sawtooth(Sawtooth::new(task.measure, game.scale, range)),
+            None if game.scale > 1 => return Scaling::new(task, game).map(Family::Scaled),
+            None => return decline("the amounts are not a range, and have no common factor"),
+        },
+    };
+    let law = Law { task: task.clone(), kind };
+    Ok(Family::Solved(Box::new(Proved { law, grounds: Grounds::Family })))
+}

@@ -1,0 +1,453 @@
+//! Proof by induction over all heaps of a linear game.
+//!
+//! ```text
+//! every move lowers a rank, for each heap that it leaves      so every play ends
+//! a heap loses exactly when no move reaches a losing heap     for outcomes
+//! no option has the heap's value, and every lower one is met  for Grundy values
+//! ```
+//!
+//! In a game that ends, only the true labelling meets these conditions. Each of them says that a set
+//! of heaps is empty, and automata decide that exactly.
+
+use crate::labelling::Labellings;
+use crate::law::Kind;
+use crate::logic::Logic;
+use crate::proved::Grounds;
+use crate::theorem::Theorem;
+use crate::{Formula, Labelling, Labels, Law, Proved, VALUE};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::algebra::{apply, at_most, substitute};
+use grundy_rules::lower::{Interval, Part, Rule, Scope, Stage};
+use grundy_rules::shape::listed;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Clause, Expr, Op, Player};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
+
+pub const MAX_NUMBERS: usize = 6;
+/// Each value of an automaton costs a pass over the moves.
+pub(crate) const MAX_OUTPUT: u32 = 255;
+/// The track of an option's value.
+const REACHED: Track = VALUE + 1;
+
+/// Heaps that a move leaves, all alike.
+#[derive(Clone)]
+pub(crate) struct Left {
+    pub(crate) numbers: Vec<Track>,
+    pub(crate) copies: Result<Int, Track>,
+    /// An even number of equal heaps adds nothing to a Grundy value.
+    counts: bool,
+}
+
+/// The moves of one rule that leave the same kinds of heap.
+#[derive(Clone)]
+pub(crate) struct Moves {
+    player: Option<Player>,
+    /// Over the heap's tracks and those of what is left.
+    relation: Automaton,
+    pub(crate) left: Vec<Left>,
+}
+
+/// A game's rules as automata in one numeration.
+#[derive(Clone)]
+pub struct Induction {
+    pub(crate) task: Task,
+    numeration: Numeration,
+    pub(crate) exists: Automaton,
+    /// The heaps at which the game has not ended, and those at which each player to move has won.
+    open: Automaton,
+    won: [Automaton; 2],
+    moves: Vec<Moves>,
+}
+
+/// A rank that every move has been shown to lower.
+#[derive(Clone)]
+pub struct Rank(Vec<Formula>);
+
+/// A heap at which a claim fails.
+pub type Witness = Vec<Int>;
+
+impl Rank {
+    pub fn texts(&self) -> Vec<String> {
+        self.0.iter().map(|formula| formula.text.clone()).collect()
+    }
+}
+
+impl Induction {
+    pub fn accepts(task: &Task) -> Fallible<()> {
+        let form = &task.form;
+        if form.program.fields.has_lists() || form.rules.iter().any(|rule| rule.parts().is_none()) {
+            return decline("a move leaves a list whose length is not fixed");
+        }
+        if task.shape.splits && (task.measure == Measure::Outcome || !form.has_values()) {
+            return decline("a move splits a heap, and outcomes alone do not add up");
+        }
+        if form.arity() > MAX_NUMBERS {
+            return decline(format!("a heap has more than {MAX_NUMBERS} numbers"));
+        }
+        Ok(())
+    }
+
+    pub fn new(task: &Task, numeration: Numeration, meter: &Meter) -> Fallible<Induction> {
+        Induction::accepts(task)?;
+        let (form, algebra) = (&task.form, Algebra { numeration, meter });
+        let exists = Logic::new(algebra, form.all_heaps(meter), form.library.slots)
+            .condition(&form.require)?;
+        let mut logic = Logic::new(algebra, form.existing(meter), form.library.slots);
+        let (mut open, mut won) = (exists.clone(), [(); 2].map(|()| algebra.constant(0)));
+        for ending in &form.endings {
+            let ends = algebra.and(&open, &logic.condition(&ending.condition)?)?;
+            for (won, player) in won.iter_mut().zip(Player::BOTH) {
+                if ending.victor.is(player) {
+                    *won = algebra.or(won, &ends)?;
+                }
+            }
+            open = algebra.without(&open, &ends)?;
+        }
+        let mut game =
+            Induction { task: task.clone(), numeration, exists, open, won, moves: vec![] };
+        for rule in &form.rules {
+            game.add_rule(rule, logic.clone())?;
+        }
+        Ok(game)
+    }
+
+    pub fn numeration(&self) -> Numeration {
+        self.numeration
+    }
+
+    pub(crate) fn algebra<'m>(&self, meter: &'m Meter) -> Algebra<'m> {
+        Algebra { numeration: self.numeration, meter }
+    }
+
+    fn is_heap(&self, track: Track) -> bool {
+        track < self.task.form.arity()
+    }
+
+    fn add_rule(&mut self, rule: &Rule, mut logic: Logic) -> Fallible<()> {
+        let mut sets = vec![self.open.clone()];
+        for stage in &rule.stages {
+            let mut inside = logic.scope.clone();
+            if !inside.enter(stage) {
+                return Ok(());
+            }
+            for &slot in stage.slots() {
+                logic.variables[slot] = logic.unknown(inside.get(slot));
+                logic.scope.set(slot, inside.get(slot).clone());
+            }
+            match stage {
+                Stage::If(condition) => sets.push(logic.condition(condition)?),
+                Stage::Range(range) => {
+                    for condition in range.conditions() {
+                        sets.push(logic.condition(&condition)?);
+                    }
+                }
+                Stage::Each(Clause::For(slot, list)) if let Some(numbers) = listed(list) => {
+                    sets.push(logic.among(logic.variables[*slot].clone(), &numbers)?);
+                }
+                Stage::Each(_) => return decline("the rules are not linear"),
+            }
+            logic.scope = inside;
+        }
+        let mut kinds = vec![(sets, vec![])];
+        for part in rule.parts().unwrap_or_default() {
+            let cases = self.cases(part, &mut logic)?;
+            if kinds.len() * cases.len() > 81 {
+                return decline("a move leaves too many kinds of heap");
+            }
+            let extend = |(sets, left): &(Vec<Automaton>, Vec<Left>),
+                          (more, part): &(Vec<Automaton>, Option<Left>)| {
+                ([&sets[..], more].concat(), [left, part.as_slice()].concat())
+            };
+            kinds = kinds
+                .iter()
+                .flat_map(|kind| cases.iter().map(move |case| extend(kind, case)))
+                .collect();
+        }
+        for (sets, left) in kinds {
+            let is_left = |track| {
+                left.iter().any(|part| part.numbers.contains(&track) || part.copies == Err(track))
+            };
+            let relation =
+                logic.algebra.exists(sets, |track| self.is_heap(track) || is_left(track))?;
+            if !relation.is_empty() {
+                self.moves.push(Moves { player: rule.player, relation, left });
+            }
+        }
+        Ok(())
+    }
+
+    /// The conditions under which a part is absent, or is there an odd or an even number of times.
+    fn cases(
+        &self,
+        part: &Part,
+        logic: &mut Logic,
+    ) -> Fallible<Vec<(Vec<Automaton>, Option<Left>)>> {
+        let (algebra, mut sets, mut numbers) = (logic.algebra, vec![], vec![]);
+        for number in &part.numbers {
+            let unchanged = (0..self.task.form.arity()).find(|&slot| *number == Expr::var(slot));
+            let track = unchanged.unwrap_or_else(|| logic.track());
+            if unchanged.is_none() {
+                sets.push(logic.equal(number, &Affine::track(track))?);
+            }
+            numbers.push(track);
+        }
+        sets.push(algebra.rename(&self.exists, |track| numbers[track])?);
+        if let Some(copies) = part.copies.as_int() {
+            let left = Left { numbers, copies: Ok(copies.clone()), counts: copies.is_odd() };
+            return Ok(vec![if copies.is_positive() {
+                (sets, Some(left))
+            } else {
+                (vec![], None)
+            }]);
+        }
+        let (track, absent) =
+            (logic.track(), logic.condition(&at_most(part.copies.clone(), Expr::int(0)))?);
+        sets.extend([logic.equal(&part.copies, &Affine::track(track))?, algebra.not(&absent)?]);
+        let (odd, mut cases) =
+            (algebra.remainder(&Affine::track(track), &2.into())?, vec![(vec![absent], None)]);
+        for (counts, parity) in [(false, algebra.not(&odd)?), (true, odd)] {
+            let left = Left { numbers: numbers.clone(), copies: Err(track), counts };
+            cases.push(([&sets[..], &[parity]].concat(), Some(left)));
+        }
+        Ok(cases)
+    }
+
+    pub(crate) fn moves_of(&self, player: Player) -> impl Iterator<Item = &Moves> {
+        self.moves.iter().filter(move |moves| moves.player.is_none_or(|owner| owner == player))
+    }
+
+    fn witness(&self, set: &Automaton, meter: &Meter) -> Fallible<Option<Witness>> {
+        if set.is_empty() {
+            return Ok(None);
+        }
+        let (algebra, arity) = (self.algebra(meter), self.task.form.arity());
+        Ok(algebra.widened(set, 0..arity)?.member().map(|numbers| numbers[..arity].to_vec()))
+    }
+
+    /// Accepts a rank if it is a tuple of natural numbers at every heap that has a move, and every
+    /// heap that a move leaves has a lexicographically smaller one.
+    pub fn rank(&self, rank: Vec<Formula>, meter: &Meter) -> Fallible<Result<Rank, Witness>> {
+        let (algebra, arity) = (self.algebra(meter), self.task.form.arity());
+        let after = rank.iter().map(|formula| formula.slots).fold(arity, usize::max);
+        let mut falls = Expr::int(0);
+        for Formula { expr, .. } in rank.iter().rev() {
+            let later = (0..arity)
+                .fold(expr.clone(), |expr, slot| substitute(&expr, slot, &Expr::var(after + slot)));
+            let level = apply(Op::And, [apply(Op::Eq, [later.clone(), expr.clone()]), falls]);
+            falls = apply(Op::Or, [apply(Op::Lt, [later, expr.clone()]), level]);
+        }
+        let natural = |all: Expr, formula: &Formula| {
+            apply(Op::And, [at_most(Expr::int(0), formula.expr.clone()), all])
+        };
+        let mut scope = Scope::new(after + arity, meter);
+        (0..arity)
+            .chain(after..after + arity)
+            .for_each(|slot| scope.set(slot, Interval::at_least(0)));
+        let falls = Logic::new(algebra, scope, after + arity)
+            .condition(&rank.iter().fold(falls, natural))?;
+        for moves in &self.moves {
+            for part in &moves.left {
+                let falls = algebra.rename(&falls, |track| {
+                    if track < after { track } else { part.numbers[track - after] }
+                })?;
+                if let Some(heap) =
+                    self.witness(&algebra.without(&moves.relation, &falls)?, meter)?
+                {
+                    return Ok(Err(heap));
+                }
+            }
+        }
+        Ok(Ok(Rank(rank)))
+    }
+
+    /// Sets that together hold the moves whose option has the label `label`, or any label on
+    /// [`REACHED`] if that is `None`.
+    pub(crate) fn reaching(
+        &self,
+        moves: &Moves,
+        labels: &Labels,
+        label: Option<&Int>,
+        meter: &Meter,
+    ) -> Fallible<Vec<Automaton>> {
+        let (algebra, mut sets) = (self.algebra(meter), vec![moves.relation.clone()]);
+        let counting: Vec<&Left> = moves.left.iter().filter(|part| part.counts).collect();
+        let on = |automaton: &Automaton, part: &Left, value: Track| {
+            algebra
+                .rename(automaton, |track| if track == VALUE { value } else { part.numbers[track] })
+        };
+        match (labels, label, &counting[..]) {
+            (_, Some(label), [part]) => {
+                sets.push(on(&labels.having(label, algebra)?, part, VALUE)?)
+            }
+            (Labels::Outputs(outputs), Some(label), _) => {
+                let add = |sum: Automaton, part: &&Left| {
+                    algebra.combine(&sum, &on(outputs, part, VALUE)?, |a, b| a ^ b)
+                };
+                sets.push(
+                    Labels::Outputs(counting.iter().try_fold(algebra.constant(0), add)?)
+                        .having(label, algebra)?,
+                );
+            }
+            (Labels::Graph(graph) | Labels::Outputs(graph), ..) => {
+                // What the parts from this one on add up to.
+                let mut rest = REACHED;
+                for (place, part) in counting.iter().enumerate() {
+                    if place + 1 == counting.len() {
+                        sets.push(on(graph, part, rest)?);
+                    } else {
+                        sets.extend([
+                            on(graph, part, rest + 1)?,
+                            algebra.bitwise([rest + 1, rest + 2, rest], |a, b| a != b)?,
+                        ]);
+                        rest += 2;
+                    }
+                }
+                for total in
+                    label.cloned().into_iter().chain(counting.is_empty().then_some(Int::ZERO))
+                {
+                    sets.push(algebra.zero(&Affine::track(REACHED).shifted(-total))?);
+                }
+            }
+        }
+        Ok(sets)
+    }
+
+    /// Fails at a heap of `never` that has a move with this label, or at one of `always` that lacks one.
+    fn demand(
+        &self,
+        (player, labels, label): (Player, &Labels, Option<&Int>),
+        never: &Automaton,
+        mut always: Automaton,
+        meter: &Meter,
+    ) -> Fallible<Option<Witness>> {
+        let algebra = self.algebra(meter);
+        for moves in self.moves_of(player) {
+            let kept = |track| self.is_heap(track) || (track == REACHED && label.is_none());
+            let reach = algebra.exists(self.reaching(moves, labels, label, meter)?, kept)?;
+            if let Some(heap) = self.witness(&algebra.and(&reach, never)?, meter)? {
+                return Ok(Some(heap));
+            }
+            always = algebra.without(&always, &reach)?;
+        }
+        self.witness(&always, meter)
+    }
+
+    fn check_outcomes(
+        &self,
+        player: Player,
+        labels: &[Labels],
+        meter: &Meter,
+    ) -> Fallible<Option<Witness>> {
+        let (algebra, own) = (self.algebra(meter), &labels[player as usize]);
+        let (loses, wins) = (own.having(&Int::ZERO, algebra)?, own.having(&Int::ONE, algebra)?);
+        // The heaps that are decided without a move, and those among them that are won.
+        let (mut playing, mut won) = (self.open.clone(), self.won[player as usize].clone());
+        if self.task.form.misere {
+            playing = self.moves_of(player).try_fold(algebra.constant(0), |all, moves| {
+                algebra.or(
+                    &all,
+                    &algebra.exists(vec![moves.relation.clone()], |track| self.is_heap(track))?,
+                )
+            })?;
+            won = algebra.or(&won, &algebra.without(&self.open, &playing)?)?;
+        }
+        let lost = algebra.without(&algebra.without(&self.exists, &playing)?, &won)?;
+        let unlabelled = algebra.without(&algebra.without(&self.exists, &loses)?, &wins)?;
+        for wrong in [unlabelled, algebra.without(&won, &wins)?, algebra.without(&lost, &loses)?] {
+            if let Some(heap) = self.witness(&wrong, meter)? {
+                return Ok(Some(heap));
+            }
+        }
+        let theirs = &labels[self.task.form.opponent(player) as usize];
+        self.demand(
+            (player, theirs, Some(&Int::ZERO)),
+            &loses,
+            algebra.and(&playing, &wins)?,
+            meter,
+        )
+    }
+
+    fn check_values(&self, labels: &Labels, meter: &Meter) -> Fallible<Option<Witness>> {
+        let algebra = self.algebra(meter);
+        match labels {
+            Labels::Outputs(outputs) => {
+                let largest =
+                    outputs.outputs().iter().fold(0, |largest, &output| output.max(largest));
+                if largest > MAX_OUTPUT {
+                    return decline("the automaton has too many values");
+                }
+                for value in 0..=largest {
+                    let (label, above) =
+                        (value.into(), algebra.select(outputs, |output| output > value)?);
+                    let (never, always) =
+                        (labels.having(&label, algebra)?, algebra.and(&above, &self.exists)?);
+                    if let Some(heap) =
+                        self.demand((Player::First, labels, Some(&label)), &never, always, meter)?
+                    {
+                        return Ok(Some(heap));
+                    }
+                }
+                Ok(None)
+            }
+            Labels::Graph(graph) => {
+                let below = algebra
+                    .natural(&Affine::track(VALUE).minus(&Affine::track(REACHED)).shifted(-1))?;
+                let lower = algebra
+                    .exists(vec![graph.clone(), below, self.exists.clone()], |track| {
+                        track != VALUE
+                    })?;
+                let own =
+                    algebra.rename(graph, |track| if track == VALUE { REACHED } else { track })?;
+                self.demand((Player::First, labels, None), &own, lower, meter)
+            }
+        }
+    }
+
+    /// Proves that these are the players' labels, or finds a heap at which they break the rules.
+    pub fn prove(
+        &self,
+        labellings: Vec<Labelling>,
+        rank: &Rank,
+        meter: &Meter,
+    ) -> Fallible<Result<Proved<Law>, Witness>> {
+        let (algebra, form) = (self.algebra(meter), &self.task.form);
+        let is_sequence = |labelling: &Labelling| matches!(labelling, Labelling::Sequence(_));
+        if labellings.len() != form.players().len()
+            || (form.arity() > 1 && labellings.iter().any(is_sequence))
+        {
+            return decline("the law is not one for this kind of game");
+        }
+        let labels = labellings
+            .iter()
+            .map(|labelling| labelling.labels(&self.task, algebra))
+            .collect::<Fallible<Vec<_>>>()?;
+        for (labelling, labels) in labellings.iter().zip(&labels) {
+            let Labels::Graph(graph) = labels else { continue };
+            // Every heap needs a label that is a natural number, and a sequence has no others.
+            let labelled = algebra.exists(vec![graph.clone()], |track| track != VALUE)?;
+            let is_wrong = |exists, labelled| {
+                (exists > labelled || (exists < labelled && is_sequence(labelling))).into()
+            };
+            if let Some(heap) =
+                self.witness(&algebra.combine(&self.exists, &labelled, is_wrong)?, meter)?
+            {
+                return Ok(Err(heap));
+            }
+        }
+        for &player in form.players() {
+            let failure = match self.task.measure {
+                Measure::Outcome => self.check_outcomes(player, &labels, meter)?,
+                Measure::Grundy => self.check_values(&labels[0], meter)?,
+            };
+            if let Some(heap) = failure {
+                return Ok(Err(heap));
+            }
+        }
+        let mut labellings = Labellings::new(&self.task, labellings);
+        labellings.theorem = Some(std::sync::Arc::new(Theorem { labels, game: self.clone() }));
+        let law = Law { task: self.task.clone(), kind: Kind::Labellings(labellings) };
+        Ok(Ok(Proved { law, grounds: Grounds::Induction(rank.clone()) }))
+    }
+}

@@ -1,0 +1,39 @@
+//! Laws, and the checkers that alone can make one [`Proved`].
+//!
+//! Nothing here searches, starts a thread or is `unsafe`. An engine proposes, and a checker decides.
+//!
+//! ```text
+//! induction    labels that obey the rules at every heap, in a game that ends, are the true ones
+//! logic        linear expressions as automata, for `induction`
+//! runs         stretches of heaps on which interval arithmetic shows one label
+//! repeats      a window of labels that comes again, where moves remove a bounded amount
+//! windows      the same for labels that repeat piece by piece, checked on one round of each piece
+//! guy_smith    a period of a take-and-break game that has lasted long enough
+//! families     theorems whose premises are the shape of the rules
+//! plain_table  a table with no kernels, from which `repeats` and `guy_smith` can take their labels
+//! certificate  a saved proof, and which checker it goes to
+//! ```
+//!
+//! This crate is a part of `grundy`, which alone has a stable interface.
+
+#![allow(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub mod certificate;
+pub mod families;
+pub mod guy_smith;
+pub mod induction;
+mod labelling;
+mod lanes;
+mod law;
+pub mod logic;
+mod plain_table;
+mod proved;
+pub mod repeats;
+pub mod runs;
+mod theorem;
+pub mod windows;
+
+pub use labelling::{Formula, Labelling, Labels, VALUE};
+pub use law::{Found, Group, Law, Statement};
+pub use proved::{Finding, Proved};

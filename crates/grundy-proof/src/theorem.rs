@@ -1,0 +1,97 @@
+//! What the automata of a proof by induction can answer beyond a heap's label.
+
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::typed::{Bag, Player};
+use grundy_theory::automata::{Affine, Track};
+
+use crate::induction::{Induction, Left, MAX_OUTPUT};
+use crate::{Found, Group, Labels, VALUE};
+
+/// Each player's labels and the rules, in one numeration.
+pub(crate) struct Theorem {
+    pub(crate) labels: Vec<Labels>,
+    pub(crate) game: Induction,
+}
+
+impl Theorem {
+    /// Visits a heap's options that have a given label, without trying the others.
+    pub(crate) fn each_option(
+        &self,
+        heap: &[Int],
+        player: Player,
+        label: &Int,
+        meter: &Meter,
+        found: &mut Found,
+    ) -> Fallible<()> {
+        let (game, algebra) = (&self.game, self.game.algebra(meter));
+        let fixed: Vec<(Track, Int)> = heap.iter().cloned().enumerate().collect();
+        let labels = &self.labels[game.task.form.opponent(player) as usize];
+        for moves in game.moves_of(player) {
+            let set = algebra
+                .exists(game.reaching(moves, labels, Some(label), meter)?, |track| track < VALUE)?;
+            let set = algebra.widened(
+                &set,
+                moves
+                    .left
+                    .iter()
+                    .flat_map(|part| part.numbers.iter().copied().chain(part.copies.clone().err())),
+            )?;
+            let go_on = algebra.each_member(&set, &fixed, &mut |numbers| {
+                let on = |track: &Track| {
+                    numbers[set.tracks().partition_point(|other| other < track)].clone()
+                };
+                let part = |part: &Left| {
+                    (
+                        part.numbers.iter().map(on).collect(),
+                        part.copies.clone().unwrap_or_else(|track| on(&track)),
+                    )
+                };
+                found(Bag::new(moves.left.iter().map(part).collect()))
+            })?;
+            if !go_on {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// For each label, the first of the heaps from `low` to `high` in each number that has it, and
+    /// how many do. `None` if the labels are not bounded.
+    pub(crate) fn totals(
+        &self,
+        player: Player,
+        low: &Int,
+        high: &Int,
+        meter: &Meter,
+    ) -> Fallible<Option<Vec<Group>>> {
+        let (algebra, labels) = (self.game.algebra(meter), &self.labels[player as usize]);
+        let (tracks, mut inside): (Vec<Track>, _) =
+            ((0..self.game.task.form.arity()).collect(), self.game.exists.clone());
+        for number in tracks.iter().copied().map(Affine::track) {
+            inside = algebra
+                .and(&inside, &algebra.natural(&Affine::constant(high.clone()).minus(&number))?)?;
+            inside = algebra.and(&inside, &algebra.natural(&number.shifted(-low))?)?;
+        }
+        if let Labels::Graph(graph) = labels {
+            let large =
+                algebra.natural(&Affine::track(VALUE).shifted(-i64::from(MAX_OUTPUT) - 1))?;
+            if !algebra.and(&algebra.and(graph, &large)?, &inside)?.is_empty() {
+                return Ok(None);
+            }
+        }
+        let mut groups = vec![];
+        for label in 0..=MAX_OUTPUT {
+            if inside.is_empty() {
+                break;
+            }
+            let set = algebra.and(&inside, &labels.having(&label.into(), algebra)?)?;
+            if let Some(first) = algebra.least(&set, &tracks)? {
+                groups.push(Group::level(first.into(), algebra.count(&set, high)?, label.into()));
+            }
+            inside = algebra.without(&inside, &set)?;
+        }
+        Ok(Some(groups))
+    }
+}

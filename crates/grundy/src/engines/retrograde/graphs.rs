@@ -1,0 +1,417 @@
+//! The rules as a graph: of single heaps where no move splits one, or of whole positions.
+//!
+//! A node is a place times the number of players whose moves differ, plus the player to move.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::engines::sums::{Heaps, Position, after};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::lower::{Form, Parts, Rule, Walker};
+use grundy_rules::shape::{Shape, closed_box};
+use grundy_rules::typed::{Heap, Player};
+use grundy_tables::compile::{ABSENT, Lister, Listing, Recipe};
+use grundy_theory::memo::Numbering;
+use grundy_theory::retrograde::{Expansion, Graph, NODE_BYTES, Node};
+
+/// The most heaps that are numbered by arithmetic.
+const MAX_CELLS: usize = 1 << 27;
+
+/// Words of compiled records for one heap.
+const ROOM: usize = 1 << 20;
+
+/// What a graph has come across that its owner may have to report.
+#[derive(Default)]
+pub(super) struct Sightings {
+    /// A heap that can move to itself, or to a split that holds it.
+    pub(super) self_move: Option<Heap>,
+    /// The first fault in a heap's moves. It matters only if the answer depends on that heap.
+    pub(super) fault: Option<Box<Stop>>,
+}
+
+impl Sightings {
+    fn excuse(
+        &mut self,
+        expansion: Fallible<Expansion>,
+        out: &mut Vec<Node>,
+    ) -> Fallible<Expansion> {
+        match expansion {
+            Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Unreachable(_)) => {
+                self.fault.get_or_insert(stop);
+                out.clear();
+                Ok(Expansion::Unlisted)
+            }
+            other => other,
+        }
+    }
+}
+
+/// Positions as nodes.
+pub(super) trait Positions: Graph {
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node>;
+
+    fn sightings(&mut self) -> &mut Sightings;
+}
+
+fn node_of(place: u32, player: Player, form: &Form) -> Node {
+    if form.partisan { 2 * place + player as u32 } else { place }
+}
+
+fn place_of(node: Node, form: &Form) -> (u32, Player) {
+    if form.partisan { (node / 2, Player::BOTH[node as usize % 2]) } else { (node, Player::First) }
+}
+
+/// Numbers heaps: 0 is no heap at all, then come those in a box, then the others as they turn up.
+#[derive(Default)]
+struct Places {
+    extents: Vec<u64>,
+    cells: u32,
+    others: Numbering<Heap>,
+}
+
+impl Places {
+    #[inline]
+    fn in_box(&self, numbers: impl Iterator<Item = Option<u64>>) -> Option<u32> {
+        let mut cell = 0;
+        for (number, &extent) in numbers.zip(&self.extents) {
+            cell = cell * extent + number.filter(|&number| number < extent)?;
+        }
+        (self.cells > 0).then_some(cell as u32 + 1)
+    }
+
+    fn place(&mut self, heap: &[Int], meter: &Meter) -> Fallible<u32> {
+        if let Some(place) = self.in_box(heap.iter().map(Int::to_u64)) {
+            return Ok(place);
+        }
+        meter.tick(250)?;
+        Ok(1 + self.cells + self.others.number(heap.into(), meter)?)
+    }
+
+    #[inline]
+    fn words(&self, place: u32) -> Option<SmallVec<[i64; 4]>> {
+        if place > self.cells {
+            return self.others[place - 1 - self.cells].iter().map(Int::to_i64).collect();
+        }
+        let (mut cell, mut words) = (place - 1, smallvec::smallvec![0; self.extents.len()]);
+        for axis in (1..self.extents.len()).rev() {
+            let extent = self.extents[axis] as u32;
+            (words[axis], cell) = ((cell % extent).into(), cell / extent);
+        }
+        words[0] = cell.into();
+        Some(words)
+    }
+
+    fn heap(&self, place: u32) -> Heap {
+        match self.words(place) {
+            Some(words) => words.into_iter().map(Int::from).collect(),
+            None => self.others[place - 1 - self.cells].clone(),
+        }
+    }
+}
+
+fn cells_of(extents: &[u64]) -> u64 {
+    extents.iter().fold(1, |cells, &extent| cells.saturating_mul(extent))
+}
+
+/// The extents of a box that holds this heap, and that no move leads out of.
+fn closed_extents(form: &Form, heap: &[Int], meter: &Meter) -> Option<Vec<u64>> {
+    let mut bounds: Vec<Option<Int>> = heap.iter().cloned().map(Some).collect();
+    loop {
+        let before = bounds.clone();
+        let is_closed = closed_box(form, &mut bounds, meter);
+        let extents: Vec<u64> =
+            bounds.iter().flatten().map(|bound| (bound + 1).saturating_u64()).collect();
+        if is_closed {
+            return Some(extents);
+        }
+        if bounds == before || cells_of(&extents) > MAX_CELLS as u64 {
+            return None;
+        }
+        // A bound that creeps up may yet stop at a far one, such as a modulus.
+        for (bound, before) in bounds.iter_mut().zip(before) {
+            if *bound != before {
+                *bound = bound.take().map(|bound| bound * 3);
+            }
+        }
+    }
+}
+
+pub(super) struct HeapGraph {
+    walker: Walker,
+    /// For each player, if the rules can be listed in machine words.
+    listers: Vec<Lister>,
+    listing: Listing,
+    places: Places,
+    /// No move leads out of the box.
+    is_closed: bool,
+    sightings: Sightings,
+}
+
+impl HeapGraph {
+    /// `largest` is a heap that the box should hold.
+    pub(super) fn new(
+        form: &Arc<Form>,
+        shape: &Shape,
+        largest: &[Int],
+        meter: &Meter,
+    ) -> HeapGraph {
+        let lister = |&player: &Player| {
+            let rules: Vec<&Rule> = form.rules_of(player).collect();
+            Recipe::options(form, shape, &rules, meter)
+                .filter(|_| !form.program.fields.has_lists())
+                .map(|recipe| Lister::new(form, recipe, 0, i64::MAX >> 1))
+        };
+        let closed = if form.program.fields.has_lists() {
+            None
+        } else {
+            closed_extents(form, largest, meter)
+        };
+        let is_closed = closed.is_some();
+        let extents = closed.unwrap_or_else(|| {
+            let extent = |number: &Int| number * 2 + (1 << (16 / largest.len()).max(1)) + 1;
+            largest.iter().map(|number| extent(number).saturating_u64()).collect()
+        });
+        let cells = cells_of(&extents);
+        let fits = !form.program.fields.has_lists()
+            && cells <= MAX_CELLS as u64
+            && meter.reserve(2 * NODE_BYTES * cells * form.players().len() as u64).is_ok();
+        HeapGraph {
+            walker: Walker::new(form),
+            listers: form.players().iter().map(lister).collect::<Option<_>>().unwrap_or_default(),
+            listing: Listing::default(),
+            places: match fits {
+                true => Places { extents, cells: cells as u32, ..Places::default() },
+                false => Places::default(),
+            },
+            is_closed: is_closed && fits,
+            sightings: Sightings::default(),
+        }
+    }
+
+    /// Whether the heaps that can be reached from this one are known to be few enough to list.
+    pub(super) fn is_bounded(&self, heap: &[Int]) -> bool {
+        self.is_closed && self.places.in_box(heap.iter().map(Int::to_u64)).is_some()
+    }
+
+    /// Appends the places of a heap's options by compiled code; false if that could not do it.
+    fn list(
+        &mut self,
+        place: u32,
+        player: Player,
+        out: &mut Vec<u32>,
+        meter: &Meter,
+    ) -> Fallible<bool> {
+        let Some(lister) = self.listers.get_mut(player as usize) else { return Ok(false) };
+        let words =
+            self.places.words(place).filter(|words| words.iter().all(|&word| lister.accepts(word)));
+        let Some(words) = words.filter(|_| lister.is_compiled(meter)) else { return Ok(false) };
+        if !lister.list_compiled(&words, ROOM, &mut self.listing, meter)? {
+            return Ok(false);
+        }
+        let (records, cells) = (self.listing.of(0), u64::from(self.places.cells));
+        if words.len() == 1 && records.iter().all(|&word| (word as u64) < cells) {
+            out.extend(records.iter().map(|&word| word as u32 + 1));
+            return Ok(true);
+        }
+        for record in records.chunks_exact(words.len()) {
+            out.push(match self.places.in_box(record.iter().map(|&word| Some(word as u64))) {
+                Some(place) => place,
+                None if record[0] == ABSENT => 0,
+                None => {
+                    let heap: Heap = record.iter().map(|&word| word.into()).collect();
+                    self.places.place(&heap, meter)?
+                }
+            });
+        }
+        Ok(true)
+    }
+
+    fn options(
+        &mut self,
+        node: Node,
+        most: usize,
+        out: &mut Vec<Node>,
+        meter: &Meter,
+    ) -> Fallible<Expansion> {
+        let (place, player) = place_of(node, &self.walker.form);
+        if place == 0 {
+            return Ok(Expansion::Over(self.walker.form.misere));
+        }
+        if !self.list(place, player, out, meter)? || out.is_empty() {
+            let (heap, before) = (self.places.heap(place), meter.spent());
+            meter.tick(100)?;
+            if let Some(victor) = self.walker.victor(&heap, meter)? {
+                return Ok(Expansion::Over(victor.is(player)));
+            }
+            self.walker.each(&heap, player, meter, &mut |parts| {
+                out.push(parts.first().map_or(Ok(0), |part| self.places.place(&part.0, meter))?);
+                meter.tick(30).map(|()| out.len() <= most)
+            })?;
+            if let Some(lister) = self.listers.get_mut(player as usize) {
+                lister.note_interpreted(meter.spent() - before);
+            }
+        }
+        if self.sightings.self_move.is_none() && out.contains(&place) {
+            self.sightings.self_move = Some(self.places.heap(place));
+        }
+        let form = &self.walker.form;
+        if form.partisan {
+            out.iter_mut().for_each(|option| *option = 2 * *option + player.other() as u32);
+        }
+        Ok(expansion(out, most, form))
+    }
+}
+
+fn expansion(options: &[Node], most: usize, form: &Form) -> Expansion {
+    match options.len() {
+        0 => Expansion::Over(form.misere),
+        count if count > most => Expansion::Unlisted,
+        _ => Expansion::Listed,
+    }
+}
+
+impl Graph for HeapGraph {
+    fn size(&self) -> usize {
+        (1 + self.places.cells as usize + self.places.others.len())
+            * self.walker.form.players().len()
+    }
+
+    fn expand(
+        &mut self,
+        node: Node,
+        most: usize,
+        out: &mut Vec<Node>,
+        meter: &Meter,
+    ) -> Fallible<Expansion> {
+        let expansion = self.options(node, most, out, meter);
+        self.sightings.excuse(expansion, out)
+    }
+}
+
+impl Positions for HeapGraph {
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node> {
+        let place = parts.first().map_or(Ok(0), |(heap, _)| self.places.place(heap, meter))?;
+        Ok(node_of(place, player, &self.walker.form))
+    }
+
+    fn sightings(&mut self) -> &mut Sightings {
+        &mut self.sightings
+    }
+}
+
+pub(super) struct SumGraph {
+    heaps: Heaps,
+    positions: Numbering<Position>,
+    sightings: Sightings,
+}
+
+impl SumGraph {
+    pub(super) fn new(form: &Arc<Form>) -> SumGraph {
+        SumGraph {
+            heaps: Heaps::new(form),
+            positions: Numbering::default(),
+            sightings: Sightings::default(),
+        }
+    }
+
+    fn place(&mut self, position: Position, meter: &Meter) -> Fallible<u32> {
+        meter.tick(200 + 20 * position.len() as u64)?;
+        self.positions.number(position, meter)
+    }
+
+    fn options(
+        &mut self,
+        node: Node,
+        most: usize,
+        out: &mut Vec<Node>,
+        meter: &Meter,
+    ) -> Fallible<Expansion> {
+        let form = self.heaps.walker.form.clone();
+        let (place, player) = place_of(node, &form);
+        let position = self.positions[place].clone();
+        for (part, &(number, _)) in position.iter().enumerate() {
+            for option in self.heaps.options(number, player, meter)?.iter() {
+                if self.sightings.self_move.is_none() && option.iter().any(|left| left.0 == number)
+                {
+                    self.sightings.self_move = Some(self.heaps.heap(number).clone());
+                }
+                let place = self.place(after(&position, part, option)?, meter)?;
+                out.push(node_of(place, form.opponent(player), &form));
+            }
+        }
+        Ok(expansion(out, most, &form))
+    }
+}
+
+impl Graph for SumGraph {
+    fn size(&self) -> usize {
+        self.positions.len() * self.heaps.walker.form.players().len()
+    }
+
+    fn expand(
+        &mut self,
+        node: Node,
+        most: usize,
+        out: &mut Vec<Node>,
+        meter: &Meter,
+    ) -> Fallible<Expansion> {
+        let expansion = self.options(node, most, out, meter);
+        self.sightings.excuse(expansion, out)
+    }
+}
+
+impl Positions for SumGraph {
+    fn node(&mut self, parts: &Parts, player: Player, meter: &Meter) -> Fallible<Node> {
+        let position = self.heaps.position(parts, meter)?;
+        Ok(node_of(self.place(position, meter)?, player, &self.heaps.walker.form))
+    }
+
+    fn sightings(&mut self) -> &mut Sightings {
+        &mut self.sightings
+    }
+}
+
+/// Numbers the pairs of a node of an impartial graph and a heap of Nim.
+#[derive(Default)]
+pub(super) struct Pairs(Numbering<(Node, u32)>);
+
+impl Pairs {
+    pub(super) fn node(&mut self, pair: (Node, u32), meter: &Meter) -> Fallible<Node> {
+        meter.tick(80)?;
+        self.0.number(pair, meter)
+    }
+}
+
+/// An impartial game in normal play, beside a heap of Nim.
+pub(super) struct BesideNim<'a, G>(pub(super) &'a mut G, pub(super) &'a mut Pairs);
+
+impl<G: Graph> Graph for BesideNim<'_, G> {
+    fn size(&self) -> usize {
+        self.1.0.len()
+    }
+
+    fn expand(
+        &mut self,
+        node: Node,
+        most: usize,
+        out: &mut Vec<Node>,
+        meter: &Meter,
+    ) -> Fallible<Expansion> {
+        let (inner, nim) = self.1.0[node];
+        match self.0.expand(inner, most, out, meter)? {
+            Expansion::Unlisted => return Ok(Expansion::Unlisted),
+            Expansion::Over(_) => return Ok(Expansion::Over(nim > 0)),
+            Expansion::Listed => {}
+        }
+        for option in out.iter_mut() {
+            *option = self.1.node((*option, nim), meter)?;
+        }
+        for less in 0..nim {
+            out.push(self.1.node((inner, less), meter)?);
+        }
+        Ok(Expansion::Listed)
+    }
+}

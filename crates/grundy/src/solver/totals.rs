@@ -1,0 +1,177 @@
+//! The labels of many heaps at once: in groups, from a law or a table.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::Solver;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault};
+use grundy_proof::Group;
+use grundy_rules::task::{Measure, Tabulation};
+use grundy_rules::typed::{Heap, Player};
+use grundy_tables::table::{Table, Tally};
+
+/// Cells that are counted between looks at the budget.
+const TALLIED_AT_ONCE: usize = 1 << 20;
+
+/// The heaps whose given numbers each lie from `low` to `high`, with defaults for the rest.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub(crate) low: Int,
+    pub(crate) high: Int,
+    pub(crate) measure: Measure,
+    pub(crate) player: Player,
+}
+
+impl Region {
+    pub(crate) fn size(&self, numbers: usize) -> Int {
+        (&self.high - &self.low + 1).max(Int::ZERO).pow(numbers as u32)
+    }
+
+    /// Moves to the next heap in lexicographic order; false after the last.
+    pub(super) fn advance(&self, given: &mut [Int]) -> bool {
+        let Some(turning) = given.iter().rposition(|number| *number < self.high) else {
+            return false;
+        };
+        given[turning] = &given[turning] + 1;
+        given[turning + 1..].fill(self.low.clone());
+        true
+    }
+}
+
+/// Works towards knowing all of a region at once; false if that is not to be had.
+pub(super) fn survey(solver: &mut Solver, region: &Region, meter: &Meter) -> Fallible<bool> {
+    let numbers = solver.program.fields.given();
+    let mut corner: Heap = smallvec::smallvec![region.high.clone(); numbers];
+    solver.complete(&mut corner, meter)?;
+    corner.iter_mut().for_each(|number| *number = number.clone().max(Int::ZERO));
+    let (size, player, has_values) =
+        (region.size(numbers), solver.side(region.player), solver.has_values());
+    let has_cycles = solver.has_cycles();
+    let is_dense = &size * 1000 >= (&region.high + 1).pow(numbers as u32) || size > 1_000_000;
+    let Some(planner) = solver
+        .planner_mut()
+        .filter(|planner| is_dense && !has_cycles && (has_values || !planner.shape.splits))
+    else {
+        return Ok(false);
+    };
+    let surveyed = planner.survey(region.measure, &corner, player, size.saturating_u64(), meter);
+    Ok(solver.unless_cyclic(surveyed)? == Some(true))
+}
+
+/// Gives a checkpoint to the first method that keeps a table for this measure.
+pub(crate) fn resume(
+    solver: &mut Solver,
+    measure: Measure,
+    params: BTreeMap<String, String>,
+    path: &Path,
+    meter: &Meter,
+) -> Fallible<()> {
+    let splits = solver.planner().is_some_and(|planner| planner.shape.splits);
+    let measure = if splits && solver.has_values() { Measure::Grundy } else { measure };
+    let game = json!({
+        "rules": solver.program.source.text,
+        "params": params,
+        "play": if solver.misere { "misere" } else { "normal" },
+        "entries": if measure == Measure::Grundy { "values" } else { "outcomes" },
+    });
+    let table = solver.planner_mut().map(|planner| planner.table_to_keep(measure, meter));
+    let Some(table) = table.transpose()?.flatten() else {
+        let fault = Fault::new("no method keeps a table of this game, so there is nothing to save");
+        return Err(fault
+            .help("leave out the checkpoint; --explain says why each method declined")
+            .into());
+    };
+    table.resume(path, game, meter)
+}
+
+pub(crate) fn save(solver: &mut Solver) -> Fallible<()> {
+    solver.planner_mut().map_or(Ok(()), |planner| planner.save())
+}
+
+/// Visits groups that hold each heap of a region once. Of those with one label and no saltus,
+/// the group with the earliest heap need not come first.
+pub(crate) fn each_group(
+    solver: &mut Solver,
+    region: &Region,
+    meter: &Meter,
+    visit: &mut dyn FnMut(Group) -> Fallible<()>,
+) -> Fallible<()> {
+    if region.low > region.high {
+        return Ok(());
+    }
+    let is_surveyed = survey(solver, region, meter)?;
+    let (numbers, player) = (solver.program.fields.given(), solver.side(region.player));
+    let mut corner: Heap = smallvec::smallvec![region.high.clone(); numbers];
+    solver.complete(&mut corner, meter)?;
+    if let Some(planner) = solver.planner().filter(|planner| {
+        is_surveyed
+            && planner.form.defaults.iter().flatten().all(|default| default.as_int().is_some())
+    }) {
+        let mut visit =
+            |group: Group| visit(Group { label: region.measure.of_value(group.label), ..group });
+        let table = planner.table(region.measure);
+        if let Some(table) = table.filter(|table| table.holds(&corner)) {
+            return table_groups(table, region, &corner, numbers, player, meter)?
+                .into_iter()
+                .try_for_each(visit);
+        }
+        let mut low: Heap = smallvec::smallvec![region.low.clone(); numbers];
+        let by_sequence =
+            planner.sequence_law(region.measure, &corner, player).filter(|_| numbers == 1);
+        // A long preperiod is quicker to count in the table that it came from.
+        if let Some(table) =
+            table.filter(|table| by_sequence.is_some() && corner.len() == 1 && table.holds(&low))
+        {
+            low[0] = table.filled().into();
+            let start = Region { high: &low[0] - 1, ..region.clone() };
+            table_groups(table, &start, &corner, 1, player, meter)?
+                .into_iter()
+                .try_for_each(&mut visit)?;
+        }
+        for found in by_sequence.into_iter().chain(planner.laws(region.measure)) {
+            if found.law().totals(&low, &corner, player, region.measure, meter, &mut visit)? {
+                return Ok(());
+            }
+        }
+    }
+    super::rows::each_row(solver, region, meter, |heap, label| {
+        visit(Group::level(heap.into(), Int::ONE, label)).map(|()| true)
+    })
+}
+
+/// One group for each label.
+fn table_groups(
+    table: &Table,
+    region: &Region,
+    corner: &[Int],
+    numbers: usize,
+    player: Player,
+    meter: &Meter,
+) -> Fallible<Vec<Group>> {
+    let (grid, mut tally) = (table.grid(), vec![]);
+    let (length, stride) =
+        ((&region.high - &region.low + 1).saturating_u64() as usize, grid.strides()[numbers - 1]);
+    let mut heap: Heap = corner.into();
+    heap[..numbers].fill(region.low.clone());
+    loop {
+        let first = grid.cell(heap.iter().map(Int::to_usize)).unwrap_or(0);
+        for done in (0..length).step_by(TALLIED_AT_ONCE) {
+            let count = TALLIED_AT_ONCE.min(length - done);
+            table.tally((first + done * stride, count, stride), player, &mut tally);
+            meter.tick(count as u64)?;
+        }
+        if !region.advance(&mut heap[..numbers - 1]) {
+            break;
+        }
+    }
+    let group = |(label, Tally { count, first }): (usize, Tally)| {
+        let first = grid.heap(first)[..numbers].iter().map(|&number| number.into()).collect();
+        Group::level(first, count.into(), label.into())
+    };
+    meter.reserve((tally.len() * size_of::<Group>()) as u64)?;
+    Ok(tally.into_iter().enumerate().filter(|(_, entry)| entry.count > 0).map(group).collect())
+}
