@@ -16,6 +16,7 @@ struct PendingRule {
     done: Vec<Stage>,
     clauses: Vec<Clause>,
     result: Expr,
+    gain: Option<Expr>,
 }
 
 impl PendingRule {
@@ -26,6 +27,7 @@ impl PendingRule {
             .map(|clause| clause.with_expr(substitute(clause.expr(), slot, value)))
             .collect();
         self.result = substitute(&self.result, slot, value);
+        self.gain = self.gain.map(|gain| substitute(&gain, slot, value));
         self
     }
 
@@ -41,6 +43,7 @@ impl PendingRule {
             done: done.collect(),
             clauses: clauses.collect(),
             result: renamer.separate(&self.result),
+            gain: self.gain.as_ref().map(|gain| renamer.separate(gain)),
         }
     }
 
@@ -122,18 +125,17 @@ impl PendingRule {
 }
 
 pub(super) fn flatten(
-    written: &Move,
-    clauses: Vec<Clause>,
-    result: Expr,
+    Move { player, clauses, result, gain, span }: Move,
     program: &Program,
     variables: &Variables,
     rules: &mut Vec<Rule>,
     meter: &Meter,
 ) -> Fallible<()> {
-    let mut drafts = vec![PendingRule { done: vec![], clauses, result }];
+    let mut drafts = vec![PendingRule { done: vec![], clauses, result, gain }];
     let limit = rules.len() + MAX_RULES;
     while let Some(draft) = drafts.pop() {
         let size = draft.result.size()
+            + draft.gain.as_ref().map_or(0, Expr::size)
             + draft.clauses.iter().map(|clause| clause.expr().size()).sum::<usize>();
         meter.tick(200 * size as u64)?;
         if size > 8000 || draft.done.len() > 200 {
@@ -151,6 +153,7 @@ pub(super) fn flatten(
                         done: draft.done.clone(),
                         clauses: vec![Clause::If(condition)],
                         result: result.clone(),
+                        gain: draft.gain.clone(),
                     });
                 }
             }
@@ -158,12 +161,7 @@ pub(super) fn flatten(
                 let parts = parts(&draft.result, program.fields.len())
                     .filter(|_| !program.fields.has_lists());
                 let result = parts.map_or(Leaves::Listed(draft.result), Leaves::Parts);
-                rules.push(Rule {
-                    player: written.player,
-                    stages: draft.done,
-                    result,
-                    span: written.span,
-                });
+                rules.push(Rule { player, stages: draft.done, result, gain: draft.gain, span });
             }
         }
     }

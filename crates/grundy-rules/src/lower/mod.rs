@@ -13,6 +13,7 @@ pub mod algebra;
 mod compare;
 mod defined;
 mod flatten;
+mod general;
 pub mod inline;
 mod interval;
 mod invert;
@@ -26,6 +27,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use compare::{Comparison, compare_with_rules};
+pub use general::{GeneralForm, GeneralWalker};
 pub use interval::Interval;
 pub use narrow::unroll;
 pub use scope::Scope;
@@ -35,7 +37,7 @@ pub use walk::{Parts, Walker, run_stages};
 use crate::typed::{Clause, Ending, Expr, Library, Op, Player, Program, Slot, Value};
 use grundy_base::budget::Meter;
 use grundy_base::source::Span;
-use grundy_base::stop::Fallible;
+use grundy_base::stop::{Fallible, decline};
 
 /// One game: lowered rules with every parameter in place.
 #[derive(Clone, Debug)]
@@ -64,6 +66,8 @@ pub struct Rule {
     pub player: Option<Player>,
     pub stages: Vec<Stage>,
     pub result: Leaves,
+    /// The mover's points. Only the rules of a [`GeneralForm`] have any.
+    pub gain: Option<Expr>,
     pub span: Span,
 }
 
@@ -102,14 +106,20 @@ pub struct Part {
 }
 
 impl Form {
-    /// Declines rules that grow too large when their `let`s are written out.
+    /// Declines rules that grow too large when their `let`s are written out, and those that need a
+    /// [`GeneralForm`]. So whatever takes a `Form` may assume that the players alternate, and that
+    /// play ends in a win for one of them.
     pub fn lower(
         program: &Arc<Program>,
         params: &[Value],
         misere: bool,
         meter: &Meter,
     ) -> Fallible<Form> {
-        Form::lower_open(program, params.iter().cloned().map(Some).collect(), &[], misere, meter)
+        if !program.is_win_or_lose() {
+            return decline("the game has scores, draws or turns of its own");
+        }
+        let params = params.iter().cloned().map(Some).collect();
+        GeneralForm::lower_open(program, params, &[], misere, meter).map(GeneralForm::into_form)
     }
 
     /// The same for many games at once. The `open` parameters stay variables, in the slots after the
@@ -122,60 +132,9 @@ impl Form {
         meter: &Meter,
     ) -> Fallible<Form> {
         if let Some(reason) = program.without_normal_form() {
-            return grundy_base::stop::decline(reason);
+            return decline(reason);
         }
-        let arity = program.fields.len();
-        let mut inliner = inline::Inliner::new(&program.library, arity, params.clone(), meter);
-        inliner.open = open
-            .iter()
-            .map(|(param, _)| *param)
-            .zip(inliner.variables.fresh(open.len())..)
-            .collect();
-        let require = inliner.conjunction(&program.requires, 0)?;
-        let probe = inliner.variables.fresh(arity + open.len());
-        let require_probe = inliner.conjunction(&program.requires, probe)?;
-        let mut defaults = vec![];
-        for number in program.fields.iter() {
-            defaults
-                .push(number.default.as_ref().map(|default| inliner.expr(default)).transpose()?);
-        }
-        let mut endings = vec![];
-        for Ending { condition, victor } in &program.endings {
-            endings.push(Ending {
-                condition: algebra::truth(inliner.expr(condition)?),
-                victor: *victor,
-            });
-        }
-        let mut flat = vec![];
-        for rule in &program.moves {
-            let (clauses, result) = inliner.clauses(&rule.clauses, &rule.result)?;
-            flatten::flatten(rule, clauses, result, program, &inliner.variables, &mut flat, meter)?;
-        }
-        let library = Library { slots: inliner.variables.count(), ..Library::default() };
-        let (program, partisan) = (program.clone(), program.is_partisan());
-        let mut form = Form {
-            program,
-            params,
-            library,
-            misere,
-            partisan,
-            require,
-            require_probe,
-            probe,
-            defaults,
-            endings,
-            rules: vec![],
-            open: open.iter().map(|(_, range)| range.clone()).collect(),
-        };
-        let scope = form.existing(meter);
-        form.require = form.all_heaps(meter).simplify(&form.require);
-        for rule in flat {
-            let narrowed = narrow::narrow(rule, &scope, arity)?;
-            form.rules.extend(narrowed.iter().map(|rule| inliner.variables.separate(rule)));
-        }
-        form.library.slots = inliner.variables.count();
-        meter.tick(0)?;
-        Ok(form)
+        GeneralForm::lower_open(program, params, open, misere, meter).map(GeneralForm::into_form)
     }
 
     pub fn arity(&self) -> usize {
@@ -315,7 +274,7 @@ impl Rule {
     }
 
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        self.stages.iter().flat_map(Stage::exprs).chain(self.result_exprs())
+        self.stages.iter().flat_map(Stage::exprs).chain(self.result_exprs()).chain(&self.gain)
     }
 
     pub fn map(&self, change: impl Fn(&Expr) -> Expr) -> Rule {
@@ -330,6 +289,7 @@ impl Rule {
         Rule {
             stages: self.stages.iter().map(|stage| stage.map(&change)).collect(),
             result,
+            gain: self.gain.as_ref().map(&change),
             ..*self
         }
     }

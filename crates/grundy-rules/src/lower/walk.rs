@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Form, Leaves, Range, Rule, Stage};
 use crate::typed::{
-    Clause, Expr, Frame, Heap, Machine, Player, Value, Victor, check_number, heap_value,
+    Clause, Ending, Expr, Frame, Heap, Machine, Player, Value, Victor, check_number,
 };
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -41,17 +41,16 @@ impl Walker {
 
     /// Who wins, if the game ends at this heap.
     pub fn victor(&mut self, heap: &[Int], meter: &Meter) -> Fallible<Option<Victor>> {
-        for ending in &self.form.endings {
-            let mut machine = Machine::new(&self.form.library, &mut self.frame, meter);
-            self.form.program.fields.load(heap, &mut machine);
-            if machine
-                .truth(&ending.condition)
-                .map_err(|stop| stop.noted(|| self.form.program.fields.at_heap(heap)))?
-            {
-                return Ok(Some(ending.victor));
-            }
-        }
-        Ok(None)
+        first_ending(&self.form, &self.form.endings, heap, &mut self.frame, meter)
+    }
+
+    pub(super) fn first_ending(
+        &mut self,
+        endings: &[Ending],
+        heap: &[Int],
+        meter: &Meter,
+    ) -> Fallible<Option<Victor>> {
+        first_ending(&self.form, endings, heap, &mut self.frame, meter)
     }
 
     /// Visits one rule's available options, small results first; false if the visitor stopped.
@@ -62,18 +61,36 @@ impl Walker {
         meter: &Meter,
         visit: &mut dyn FnMut(&Parts) -> Fallible<bool>,
     ) -> Fallible<bool> {
+        self.each_gaining(rule, heap, meter, |parts, _| visit(parts))
+    }
+
+    /// The same, with each move's gain.
+    #[inline]
+    pub(super) fn each_gaining(
+        &mut self,
+        rule: &Rule,
+        heap: &[Int],
+        meter: &Meter,
+        mut visit: impl FnMut(&Parts, Int) -> Fallible<bool>,
+    ) -> Fallible<bool> {
         let (form, parts) = (&*self.form, &mut self.parts);
         let mut machine = Machine::new(&form.library, &mut self.frame, meter);
         form.program.fields.load(heap, &mut machine);
         let mut elsewhere = false;
         let finished = run_stages(&rule.stages, &mut machine, &mut |machine| {
-            leave(rule, machine, parts)?;
+            leave(form, rule, machine, parts)?;
             elsewhere = true;
             let mut available = true;
             for (part, _) in parts.iter() {
                 available = available && exists(form, part, machine)?;
             }
-            let go_on = !available || visit(parts)?;
+            let mut gain = Int::ZERO;
+            if let Some(points) = rule.gain.as_ref().filter(|_| available) {
+                elsewhere = false;
+                gain = machine.int(points)?;
+                elsewhere = true;
+            }
+            let go_on = !available || visit(parts, gain)?;
             elsewhere = false;
             Ok(go_on)
         });
@@ -100,6 +117,26 @@ impl Walker {
     }
 }
 
+fn first_ending(
+    form: &Form,
+    endings: &[Ending],
+    heap: &[Int],
+    frame: &mut Frame,
+    meter: &Meter,
+) -> Fallible<Option<Victor>> {
+    if endings.is_empty() {
+        return Ok(None);
+    }
+    let (fields, mut machine) = (&form.program.fields, Machine::new(&form.library, frame, meter));
+    fields.load(heap, &mut machine);
+    for ending in endings {
+        if machine.truth(&ending.condition).map_err(|stop| stop.noted(|| fields.at_heap(heap)))? {
+            return Ok(Some(ending.victor));
+        }
+    }
+    Ok(None)
+}
+
 #[inline]
 fn exists(form: &Form, heap: &[Int], machine: &mut Machine) -> Fallible<bool> {
     if heap.iter().any(Int::is_negative) {
@@ -108,27 +145,26 @@ fn exists(form: &Form, heap: &[Int], machine: &mut Machine) -> Fallible<bool> {
     if !form.has_require() {
         return Ok(true);
     }
-    if form.program.fields.has_lists() {
-        machine.set(form.probe, form.program.fields.value_of(heap));
-    } else {
-        heap.iter().enumerate().for_each(|(place, number)| {
-            machine.set(form.probe + place, Value::Int(number.clone()))
-        });
-    }
+    form.program.fields.load_at(form.probe, heap, machine);
     machine
         .truth(&form.require_probe)
         .map_err(|stop| stop.noted(|| form.program.fields.at_heap(heap)))
 }
 
 /// Evaluates a rule's result.
-fn leave(rule: &Rule, machine: &mut Machine, parts: &mut Vec<(Heap, Int)>) -> Fallible<()> {
+fn leave(
+    form: &Form,
+    rule: &Rule,
+    machine: &mut Machine,
+    parts: &mut Vec<(Heap, Int)>,
+) -> Fallible<()> {
     let meter = machine.meter;
     meter.tick(20)?;
     parts.clear();
     match &rule.result {
         Leaves::Listed(list) => machine.list(list)?.groups(meter, &mut |part, copies| {
             parts.push((
-                heap_value(part, meter).map_err(|stop| stop.placed(rule.span))?,
+                form.program.fields.heap_of(part, meter).map_err(|stop| stop.placed(rule.span))?,
                 copies.clone(),
             ));
             Ok(())

@@ -6,8 +6,10 @@
 
 use num_integer::Integer;
 
-use crate::lower::{Form, Scope, Stage};
+use crate::lower::algebra::minus;
+use crate::lower::{Form, GeneralForm, Interval, Scope, Stage};
 use crate::typed::{Expr, Node, Op, Slot};
+use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 
 /// No table could hold two rounds of a longer period.
@@ -64,6 +66,59 @@ struct DriftAnalysis<'m> {
 /// A modulus L such that, within `heaps`, adding L to the number `axis` adds L to that number of
 /// every option, and changes nothing else.
 pub fn residue_modulus(form: &Form, axis: Slot, heaps: &Scope) -> Option<u64> {
+    modulus_and_gains(form, axis, heaps).map(|(modulus, _)| modulus)
+}
+
+/// How a scoring game on one number repeats, from some heap on.
+pub struct ScoreRhythm {
+    /// Adding this to a heap adds it to each option. It changes nothing else but the points below.
+    pub modulus: u64,
+    /// No move removes more.
+    pub width: Int,
+    /// What it adds to every gain of each rule.
+    pub gains: Vec<Int>,
+    /// What it adds to the score at the end of play, for each player to move.
+    pub scores: Vec<Int>,
+}
+
+impl ScoreRhythm {
+    /// For the heaps from `first` on, if no move there splits a heap or removes without bound.
+    pub fn of(game: &GeneralForm, first: &Int, meter: &Meter) -> Option<ScoreRhythm> {
+        let form = &*game.moves;
+        form.program.fields.is_one_number().then_some(())?;
+        let mut heaps = form.all_heaps(meter);
+        heaps.set(0, Interval::at_least(first.clone()));
+        let mut width = Int::ONE;
+        for (rule, scope) in form.rules.iter().filter_map(|rule| Some((rule, rule.scope(&heaps)?)))
+        {
+            if !rule.parts()?.is_empty() {
+                let removal = minus(Expr::var(0), rule.single()?[0].clone());
+                width = width.max(super::greatest(&removal, rule, &scope)?);
+            }
+        }
+        let (mut modulus, gains) = modulus_and_gains(form, 0, &heaps)?;
+        let mut drifts = vec![Drift::STILL; form.library.slots];
+        drifts[0].rise = Int::ONE;
+        let analysis = DriftAnalysis { scope: heaps, drifts };
+        let conditions = game.endings.iter().flatten().map(|ending| &ending.condition);
+        for expr in conditions.chain(&game.turn) {
+            modulus = lcm(modulus, analysis.period(expr)?)?;
+        }
+        let scores =
+            game.scores.iter().map(|score| analysis.drift(score)).collect::<Option<Vec<_>>>()?;
+        for drift in gains.iter().chain(&scores) {
+            modulus = lcm(modulus, drift.period)?;
+        }
+        let rises = |drifts: Vec<Drift>| {
+            drifts.into_iter().map(|it| it.rise * Int::from(modulus / it.period)).collect()
+        };
+        Some(ScoreRhythm { modulus, width, gains: rises(gains), scores: rises(scores) })
+    }
+}
+
+/// The [`residue_modulus`], and the drift of each rule's gain.
+fn modulus_and_gains(form: &Form, axis: Slot, heaps: &Scope) -> Option<(u64, Vec<Drift>)> {
+    let mut gains = vec![Drift::STILL; form.rules.len()];
     let mut drifts = vec![Drift::STILL; form.library.slots];
     drifts[axis].rise = Int::ONE;
     let mut analysis = DriftAnalysis { scope: heaps.clone(), drifts };
@@ -71,7 +126,9 @@ pub fn residue_modulus(form: &Form, axis: Slot, heaps: &Scope) -> Option<u64> {
     for ending in &form.endings {
         modulus = lcm(modulus, analysis.period(&ending.condition)?)?;
     }
-    for rule in form.rules.iter().filter(|rule| rule.scope(heaps).is_some()) {
+    for (rule, gain) in
+        form.rules.iter().zip(&mut gains).filter(|(rule, _)| rule.scope(heaps).is_some())
+    {
         analysis.scope = heaps.clone();
         for stage in &rule.stages {
             let period = match stage {
@@ -107,8 +164,11 @@ pub fn residue_modulus(form: &Form, axis: Slot, heaps: &Scope) -> Option<u64> {
                 modulus = lcm(modulus, analysis.drift(number)?.parallel(&expected)?.period)?;
             }
         }
+        if let Some(points) = &rule.gain {
+            *gain = analysis.drift(points)?;
+        }
     }
-    Some(modulus)
+    Some((modulus, gains))
 }
 
 /// A period of an expression in one of its variables, within a scope of this many slots.

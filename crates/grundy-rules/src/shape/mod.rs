@@ -11,9 +11,9 @@ mod subtraction;
 pub use amounts::{amount, amounts, is_subtraction};
 pub use bounds::{closed_box, greatest, least};
 pub use breaking::{Breaking, Octal, Split};
-pub use drift::{period_of, residue_modulus};
 pub use removal::{Row, greatest_removal, least_removal, shifted, window_width};
 pub use subtraction::{Amounts, Subtraction, listed, takes_fixed_amounts};
+pub use drift::{ScoreRhythm, period_of, residue_modulus};
 
 use crate::lower::algebra::{Linear, apply, join, minus, substitute};
 use crate::lower::{Form, Range, Rule, Scope, Stage};
@@ -35,7 +35,10 @@ impl Shape {
         let at_most_one = |rule: &Rule| {
             rule.single().is_some() || (!form.misere && rule.parts().is_some_and(<[_]>::is_empty))
         };
-        let splits = !form.program.fields.has_lists() && !form.rules.iter().all(at_most_one);
+        let splits = match form.program.fields.has_lists() {
+            true => !form.program.moves.iter().all(crate::typed::Move::leaves_one_heap),
+            false => !form.rules.iter().all(at_most_one),
+        };
         let ends = lowers(form, meter, |numbers| vec![drop_in_sum(numbers)])
             || lexicographic_order(form, meter).is_some();
         Shape { splits, ends }

@@ -149,16 +149,27 @@ impl Program {
     pub fn turn_at(&self, heap: &[Int], machine: &mut Machine) -> Fallible<Option<Player>> {
         let Some(turn) = &self.turn else { return Ok(None) };
         self.fields.load(heap, machine);
+        self.player_named(turn, heap, machine).map(Some)
+    }
+
+    /// The player whom the expression of `turn` names at the heap that is in place.
+    pub(crate) fn player_named(
+        &self,
+        turn: &super::Expr,
+        heap: &[Int],
+        machine: &mut Machine,
+    ) -> Fallible<Player> {
         let at_heap = || self.fields.at_heap(heap);
         let named = machine.value(turn).map_err(|stop| stop.noted(at_heap))?;
         let name = if let Value::Text(name) = &named { name.as_str() } else { "" };
         match self.players.iter().position(|player| player == name) {
-            Some(place) => Ok(Some(Player::BOTH[place])),
-            None => {
-                Err(Fault::at(turn.span, format!("`{name}` is not a player, so it has no turn"))
-                    .note(at_heap())
-                    .into())
-            }
+            Some(place) => Ok(Player::BOTH[place]),
+            None => Err(Fault::at(
+                self.turn.as_ref().unwrap_or(turn).span,
+                format!("`{name}` is not a player, so it has no turn"),
+            )
+            .note(at_heap())
+            .into()),
         }
     }
 

@@ -169,6 +169,7 @@ pub struct Program {
     pub turn: Option<Expr>,
     /// Where the name of the player to move is kept, if the rules read it.
     pub mover: Option<Slot>,
+    pub endings_read_mover: bool,
     pub judge: Vec<Step>,
     pub library: Library,
     /// The names in scope after the rules, from which `eval` carries on.
@@ -213,23 +214,24 @@ impl Program {
         self.scoring.is_some()
     }
 
-    /// Whether the players alternate, and every play that ends has a winner, who is not found by
-    /// counting points. Most of the theory assumes this.
+    /// Whether the players alternate, the heap alone tells if an end condition holds, and every play
+    /// that ends has a winner, who is not found by counting points. Most of the theory assumes this.
     pub fn is_win_or_lose(&self) -> bool {
         !self.is_scored()
             && self.turn.is_none()
+            && !self.endings_read_mover
             && self.endings.iter().all(|ending| ending.victor != Victor::Nobody)
     }
 
-    /// What these rules have that only the rules as written can express, if anything.
+    /// What these rules have that cannot be lowered with open parameters, as an emitted program needs.
     pub fn without_normal_form(&self) -> Option<&'static str> {
         let splits = !self.moves.iter().all(Move::leaves_one_heap);
         let has_grid = self.library.params.iter().any(|param| param.depth == Depth::Grid);
         match () {
             () if self.is_scored() => Some("the game is played for a score"),
             () if self.turn.is_some() => Some("the rules have `turn`"),
-            () if !self.is_win_or_lose() => Some("the rules have `draw if`"),
             () if self.mover.is_some() => Some("the rules read `mover`"),
+            () if !self.is_win_or_lose() => Some("the rules have `draw if`"),
             () if self.fields.is_nested() => {
                 Some("a heap has several lists, or numbers beside one")
             }

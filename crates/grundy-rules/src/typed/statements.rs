@@ -53,6 +53,7 @@ impl Program {
             score: None,
             turn: None,
             mover: None,
+            endings_read_mover: false,
             judge: vec![],
             library: Library::default(),
             scope: Checker::default(),
@@ -256,6 +257,7 @@ impl Program {
                 return refuse(statement.span, message);
             }
             self.mover = checker.mover;
+            self.endings_read_mover |= matches!(statement.line, Line::End(..));
         }
         if checker.uses.questions {
             let fault = Fault::at(
