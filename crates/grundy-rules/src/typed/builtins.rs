@@ -105,7 +105,8 @@ impl Checker {
         let allowed = match function {
             "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
             "iroot" | "count" | "stretches" | "subsets" | "remove" | "is_acyclic" => 2..=2,
-            "power_mod" | "replace" | "neighbours" | "is_tree" => 3..=3,
+            "replace" => 3..=4,
+"power_mod" | "neighbours" | "is_tree" => 3..=3,
             "path" => 4..=4,
             "score" | "remoteness" => 1..=2,
             "digits" | "wins" | "loses" | "draws" | "winner" | "winning_moves" => 1..=2,
@@ -162,6 +163,7 @@ impl Checker {
                 let moves = Type::list(Type::Tuple([Type::Int, Type::list(heap)].into()));
                 self.question(Question::WinningMoves, arguments, moves)
             }
+            "replace" if arguments.len() == 4 => self.replace_cell(arguments),
             "score" => self.question(Question::Score, arguments, Type::Int),
             "remoteness" => self.question(Question::Remoteness, arguments, Type::Int),
             "is_permutation" => {
@@ -180,6 +182,24 @@ impl Checker {
         let arguments =
             arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<_>>()?;
         Ok((Node::Op(op, arguments).into(), if op.gives_truth() { Type::Bool } else { Type::Int }))
+    }
+
+    /// `replace(g, i, j, x)` is `replace(g, i, replace(g[i], j, x))`.
+    fn replace_cell(&mut self, arguments: &[Term]) -> Fallible<Typed> {
+        let (grid, row) = self.sequence(&arguments[0])?;
+        let Type::List(cell) = row.unify(&Type::list(Type::Unknown)).unwrap_or(row.clone()) else {
+            return mismatch(arguments[0].span, "a list of lists", &Type::list(row));
+        };
+        let (across, along) = (self.number(&arguments[1])?, self.number(&arguments[2])?);
+        let (value, ty) = self.term(&arguments[3])?;
+        let ty = Type::list(Type::list(unify(&cell, &ty, arguments[3].span)?));
+        let slots = [self.slot(), self.slot()];
+        let [whole, place] = slots.map(Expr::var);
+        let old = Expr::list(ListOp::Index, [whole.clone(), place.clone()]).at(across.span);
+        let span = along.span;
+        let new = Expr::list(ListOp::Replace, [old, along, value]).at(span);
+        let changed = Node::Bind(slots[1], vec![across, Expr::list(ListOp::Replace, [whole, place, new])]);
+        Ok((Node::Bind(slots[0], vec![grid, changed.into()]).into(), ty))
     }
 
     fn graph(&mut self, op: GraphOp, edges: &[Term], numbers: &[Term]) -> Fallible<Typed> {
