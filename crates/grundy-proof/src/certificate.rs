@@ -1,5 +1,7 @@
 //! What a saved proof holds, and how each kind is checked.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::families::{Family, recognise};
@@ -10,11 +12,13 @@ use crate::plain_table::PlainTable;
 use crate::proved::Grounds;
 use crate::repeats::{Repeat, Repeats};
 use crate::runs::Runs;
+use crate::scores::{ScorePeriod, ScoreTable};
 use crate::windows::Windows;
 use crate::{Formula, Labelling, Law, Proved};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_base::stored::Decimal;
+use grundy_rules::lower::GeneralForm;
 use grundy_rules::shape::Row;
 use grundy_rules::task::{Tabulation, Task};
 use grundy_rules::typed::Player;
@@ -53,6 +57,8 @@ pub enum Proof {
     Repeats { axis: usize, extents: Vec<usize>, repeats: Vec<Repeat> },
     /// A proof for the game whose amounts are divided by their common factor.
     Scaled { smaller: Box<Proof> },
+    /// Each period adds a saltus to a scoring game's scores. They are worked out anew.
+    ScorePeriod { period: Decimal, preperiod: Decimal },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -142,6 +148,7 @@ impl Proved<Law> {
                 Proof::Scaled { smaller: Box::new(smaller.proof(meter)) }
             }
             (Grounds::Family, _) => Proof::Family,
+            (Grounds::ScorePeriod, _) => unreachable!("that checker proves no labels"),
             (Grounds::Windows | Grounds::Repeats(_), _) => {
                 unreachable!("these checkers prove lanes")
             }
@@ -149,12 +156,35 @@ impl Proved<Law> {
     }
 }
 
+impl Proved<ScorePeriod> {
+    pub fn proof(&self) -> Proof {
+        let [period, preperiod] = [self.period(), self.preperiod()].map(|it| Decimal(it.into()));
+        Proof::ScorePeriod { period, preperiod }
+    }
+}
+
 impl Proof {
+    /// The scores that the proof shows. It declines, with the reason, if it shows none.
+    pub fn check_scores(
+        &self,
+        game: &Arc<GeneralForm>,
+        meter: &Meter,
+    ) -> Fallible<Proved<ScorePeriod>> {
+        let Proof::ScorePeriod { period: Decimal(period), preperiod: Decimal(preperiod) } = self
+        else {
+            return decline("its proof is not about scores");
+        };
+        match preperiod.to_usize().zip(period.to_usize()) {
+            Some((preperiod, period)) => ScoreTable::new(game)?.prove(preperiod, period, meter),
+            None => decline("its period is not one that a table can hold"),
+        }
+    }
+
     /// The name of the method that finds such proofs.
     pub fn method(&self) -> &'static str {
         match self {
             Proof::Runs { .. } => "runs",
-            Proof::Windows { .. } | Proof::Repeats { .. } => "period",
+            Proof::Windows { .. } | Proof::Repeats { .. } | Proof::ScorePeriod { .. } => "period",
             Proof::Induction { .. } => "automata",
             Proof::Family | Proof::Scaled { .. } => "theorem",
             Proof::GuySmith { .. } => "octal",
@@ -163,7 +193,12 @@ impl Proof {
 
     /// The first version of the certificate format that has this kind of proof.
     pub fn version(&self) -> u32 {
-        if matches!(self, Proof::Repeats { .. } | Proof::Scaled { .. }) { 2 } else { 1 }
+        if matches!(self, Proof::Repeats { .. } | Proof::Scaled { .. } | Proof::ScorePeriod { .. })
+        {
+            2
+        } else {
+            1
+        }
     }
 
     /// The law that the proof shows. It declines, with the reason, if it shows none.
@@ -182,6 +217,7 @@ impl Proof {
 
     fn check_with(&self, task: &Task, new_table: NewTable, meter: &Meter) -> Fallible<Proved<Law>> {
         let proved = match self {
+            Proof::ScorePeriod { .. } => None,
             Proof::Runs { ends } => {
                 let mut runs = Runs::new(task, meter)?;
                 for Decimal(end) in ends {

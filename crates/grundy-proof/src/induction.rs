@@ -438,6 +438,7 @@ impl Induction {
         }
         for &player in form.players() {
             let failure = match self.task.measure {
+                Measure::Score => unreachable!("a scoring game has no task"),
                 Measure::Outcome => self.check_outcomes(player, &labels, meter)?,
                 Measure::Grundy => self.check_values(&labels[0], meter)?,
             };

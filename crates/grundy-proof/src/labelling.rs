@@ -84,6 +84,7 @@ impl Labelling {
                 (0..task.form.arity()).for_each(|slot| scope.set(slot, heaps.get(slot).clone()));
                 let mut logic = Logic::new(algebra, scope, *slots);
                 Ok(match task.measure {
+                    Measure::Score => unreachable!("a scoring game has no task"),
                     Measure::Outcome => Labels::Outputs(algebra.not(&logic.condition(expr)?)?),
                     Measure::Grundy => Labels::Graph(logic.equal(expr, &Affine::track(VALUE))?),
                 })
@@ -186,6 +187,7 @@ impl Labellings {
             return None;
         }
         match (&self.all[player as usize], task.measure) {
+            (_, Measure::Score) => unreachable!("a scoring game has no task"),
             (Labelling::Sequence(sequence), _) => sequence.get(&heap[0]),
             (Labelling::Automaton(automaton), _) => Some(automaton.output(heap).into()),
             (Labelling::Formula(formula), Measure::Grundy) => self.evaluate(&formula.expr, heap),

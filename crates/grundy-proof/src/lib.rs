@@ -9,6 +9,7 @@
 //! repeats      a window of labels that comes again, where moves remove a bounded amount
 //! windows      the same for labels that repeat piece by piece, checked on one round of each piece
 //! guy_smith    a period of a take-and-break game that has lasted long enough
+//! scores       a period of a scoring game, in which each move's worth is a line
 //! families     theorems whose premises are the shape of the rules
 //! plain_table  a table with no kernels, from which `repeats` and `guy_smith` can take their labels
 //! certificate  a saved proof, and which checker it goes to
@@ -31,6 +32,7 @@ mod plain_table;
 mod proved;
 pub mod repeats;
 pub mod runs;
+pub mod scores;
 mod theorem;
 pub mod windows;
 

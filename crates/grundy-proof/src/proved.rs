@@ -27,6 +27,7 @@ pub(crate) enum Grounds {
     Induction(Rank),
     GuySmith(Period),
     Family,
+    ScorePeriod,
     /// The law of the game whose amounts have been divided by their common factor.
     Scaled(Box<Proved<Law>>),
 }

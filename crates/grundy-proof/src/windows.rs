@@ -209,6 +209,7 @@ impl Comparison {
                     numbers: vec![Expr::var(0)],
                     copies: Expr::int(1),
                 }]),
+                gain: None,
                 ..*rule
             },
             None => rule.clone(),

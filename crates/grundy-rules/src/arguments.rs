@@ -60,6 +60,25 @@ pub fn parameter(source: &Source, name: &str, depth: Depth, meter: &Meter) -> Fa
     }
 }
 
+/// What one argument gives where a heap is one list.
+pub enum Items {
+    Numbers(List),
+    Heaps(List),
+}
+
+pub fn items_or_heaps(
+    source: &Source,
+    program: &Program,
+    params: &[Option<Value>],
+    meter: &Meter,
+) -> Fallible<Items> {
+    let is_sum = matches!(program.scope.clone().term(&parse_argument(source)?)?.1, Type::List(item) if matches!(*item, Type::List(_)));
+    match is_sum {
+        true => heaps(source, program, params, meter).map(Items::Heaps),
+        false => list(source, program.scope.clone(), params, meter).map(Items::Numbers),
+    }
+}
+
 /// `5`, `1,3,4` and `[1, 3, 4]` are all lists of numbers.
 pub fn list(
     source: &Source,

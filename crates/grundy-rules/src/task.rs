@@ -16,12 +16,15 @@ pub enum Measure {
     Grundy,
     /// 1 if the player to move wins it alone, and 0 if not.
     Outcome,
+    /// The first player's lead in a scoring game. No [`Task`] has it, because such a game has no [`Form`].
+    Score,
 }
 
 impl Measure {
     /// The label of a heap whose options have these labels.
     pub fn label(self, options: &[u32], is_misere: bool) -> u32 {
         match self {
+            Measure::Score => unreachable!("a scoring game has no task"),
             Measure::Grundy => grundy_theory::mex::mex(options),
             Measure::Outcome => (options.contains(&0) || (options.is_empty() && is_misere)).into(),
         }

@@ -51,6 +51,7 @@ impl Scaling {
         let (mut form, slot) = (Form::clone(&task.form), task.form.library.slots);
         form.library.slots += 1;
         form.rules = vec![Rule {
+            gain: None,
             stages: vec![Stage::Each(Clause::For(
                 slot,
                 Expr::constant(Value::List(List::of_ints(listed))),

@@ -11,9 +11,9 @@ mod subtraction;
 pub use amounts::{amount, amounts, is_subtraction};
 pub use bounds::{closed_box, greatest, least};
 pub use breaking::{Breaking, Octal, Split};
+pub use drift::{ScoreRhythm, period_of, residue_modulus};
 pub use removal::{Row, greatest_removal, least_removal, shifted, window_width};
 pub use subtraction::{Amounts, Subtraction, listed, takes_fixed_amounts};
-pub use drift::{ScoreRhythm, period_of, residue_modulus};
 
 use crate::lower::algebra::{Linear, apply, join, minus, substitute};
 use crate::lower::{Form, Range, Rule, Scope, Stage};

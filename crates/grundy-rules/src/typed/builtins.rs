@@ -106,7 +106,7 @@ impl Checker {
             "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
             "iroot" | "count" | "stretches" | "subsets" | "remove" | "is_acyclic" => 2..=2,
             "replace" => 3..=4,
-"power_mod" | "neighbours" | "is_tree" => 3..=3,
+            "power_mod" | "neighbours" | "is_tree" => 3..=3,
             "path" => 4..=4,
             "score" | "remoteness" => 1..=2,
             "digits" | "wins" | "loses" | "draws" | "winner" | "winning_moves" => 1..=2,
@@ -198,7 +198,8 @@ impl Checker {
         let old = Expr::list(ListOp::Index, [whole.clone(), place.clone()]).at(across.span);
         let span = along.span;
         let new = Expr::list(ListOp::Replace, [old, along, value]).at(span);
-        let changed = Node::Bind(slots[1], vec![across, Expr::list(ListOp::Replace, [whole, place, new])]);
+        let changed =
+            Node::Bind(slots[1], vec![across, Expr::list(ListOp::Replace, [whole, place, new])]);
         Ok((Node::Bind(slots[0], vec![grid, changed.into()]).into(), ty))
     }
 

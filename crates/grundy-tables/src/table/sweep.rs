@@ -161,6 +161,7 @@ pub(super) fn sweep<K: Kernel, const PLAYERS: usize>(
             ticks += records.len() as u64;
             let mex = cells.gap(kernel, listed, 0);
             labels[player] = match cells.measure {
+                Measure::Score => unreachable!("a scoring game has no task"),
                 Measure::Grundy => mex,
                 // With no losing option, an option of value 1 is the only kind there can be.
                 Measure::Outcome => {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::nested::{Nested, changed_cells, nested_fields};
 use super::numbers::{Dyadic, Int, wrapped};
 use grundy_base::int;
 use grundy_rules::typed::{Bag, Heap, Program};
@@ -90,13 +91,19 @@ pub struct Solution {
     pub winner: String,
     /// The Grundy value, where the game has one and it is within reach.
     pub grundy: Option<Int>,
+    /// In a scoring game, the first player's points less the second's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Int>,
     /// What all of this rests on.
     pub evidence: Evidence,
     /// The method that decided the outcome.
     pub method: &'static str,
     /// A winning move, if the player to move has one.
-    #[serde(rename = "move")]
+    #[serde(skip)]
     pub winning_move: Option<Move>,
+    /// In a scoring game, the best move, whoever wins. In any other, the winning move.
+    #[serde(rename = "move")]
+    pub best_move: Option<Move>,
     /// In a drawn position, a move that holds the draw.
     pub drawing_move: Option<Move>,
     /// Where play can return to a position: how many moves, by both players together, the winner
@@ -120,8 +127,12 @@ pub struct Solution {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Part {
-    /// The heap's numbers.
+    /// The heap's numbers. Where there are [`Part::fields`], this only tells heaps apart, in a form
+    /// that may change.
     pub heap: Vec<Int>,
+    /// The heap's fields, if it has lists and is not just one list of numbers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Vec<Nested>>,
     /// How many there are.
     pub copies: Int,
 }
@@ -132,14 +143,37 @@ pub struct Part {
 pub struct Move {
     /// The heap's place in the position, from 0.
     pub index: Int,
-    /// The heap's numbers.
+    /// The heap's numbers, as in [`Part::heap`].
     pub from: Vec<Int>,
+    /// The heap's fields, as in [`Part::fields`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_fields: Option<Vec<Nested>>,
     /// What replaces it, in ascending order.
     pub to: Vec<Part>,
+    /// In a scoring game, the points that it gains for the mover.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gain: Option<Int>,
     words: String,
 }
 
+impl Part {
+    pub(super) fn new(program: &Program, heap: &[int::Int], copies: &int::Int) -> Part {
+        Part {
+            heap: wrapped(heap),
+            fields: nested_fields(&program.fields, heap),
+            copies: Int(copies.clone()),
+        }
+    }
+}
+
 impl Move {
+    pub(super) fn gaining(mut self, gain: Option<int::Int>) -> Move {
+        if let Some(gain) = gain.as_ref().filter(|gain| !gain.is_zero()) {
+            self.words += &format!(", and gain {gain}");
+        }
+        Move { gain: gain.map(Int), ..self }
+    }
+
     pub(super) fn new(program: &Program, index: int::Int, from: &[int::Int], to: Bag) -> Move {
         // In full, unlike in messages: a move with digits left out could not be played.
         let show = |heap: &[int::Int]| program.fields.spell(heap);
@@ -163,16 +197,15 @@ impl Move {
             () if to.0.is_empty() => format!("remove the heap {old}"),
             () if taken.is_positive() => format!("take {taken} from {old}, leaving {left}"),
             () if is_split => format!("split {old} into {left}"),
-            () => format!("turn {old} into {left}"),
+            () => changed_cells(&program.fields, from, &to.0[0].0)
+                .unwrap_or_else(|| format!("turn {old} into {left}")),
         };
         Move {
             index: Int(index),
             from: wrapped(from),
-            to: to
-                .0
-                .into_iter()
-                .map(|(heap, copies)| Part { heap: wrapped(&heap), copies: Int(copies) })
-                .collect(),
+            from_fields: nested_fields(&program.fields, from),
+            gain: None,
+            to: to.0.iter().map(|(heap, copies)| Part::new(program, heap, copies)).collect(),
             words,
         }
     }

@@ -15,15 +15,18 @@ use grundy_base::error::{ComposeError, Error, ErrorKind};
 use grundy_base::int::Int;
 use grundy_base::source::decode;
 use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_proof::Finding;
 use grundy_proof::certificate::Proof;
-use grundy_proof::{Finding, Law, Proved};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::Player;
+use grundy_rules::typed::{Bag, Player};
 
 const FORMAT: &str = "grundy certificate";
 /// A certificate has the first version that can hold its proof, so that older releases read it.
 const LATEST_VERSION: u32 = 2;
 const MAX_BYTES: u64 = 64 << 20;
+
+/// The work that goes into comparing proved scores with those of the reference evaluator.
+const WRITTEN_SCORES: u64 = 10 * grundy_base::budget::MILLISECOND;
 
 #[derive(Deserialize)]
 struct Header {
@@ -43,6 +46,17 @@ enum Play {
 enum Of {
     Values,
     Outcomes,
+    Scores,
+}
+
+impl Of {
+    fn quantity(self) -> Quantity {
+        match self {
+            Of::Values => Quantity::Values,
+            Of::Outcomes => Quantity::Outcomes,
+            Of::Scores => Quantity::Scores,
+        }
+    }
 }
 
 /// A stored format: add to it, and never change it.
@@ -90,11 +104,15 @@ impl Certificate {
         params: Vec<(String, String)>,
         player: Player,
         pattern: &Pattern,
-        law: &Proved<Law>,
-        meter: &grundy_base::budget::Meter,
+        proof: Proof,
+        proved: Measure,
     ) -> Certificate {
-        let ((heaps, claim), proof) = (fields(pattern), law.proof(meter));
-        let of = |is_values: bool| if is_values { Of::Values } else { Of::Outcomes };
+        let (heaps, claim) = fields(pattern);
+        let of = |is_values: bool| match () {
+            () if proved == Measure::Score => Of::Scores,
+            () if is_values => Of::Values,
+            () => Of::Outcomes,
+        };
         Certificate {
             format: FORMAT.to_owned(),
             version: proof.version(),
@@ -105,7 +123,7 @@ impl Certificate {
             of: of(pattern.quantity == Quantity::Values),
             heaps,
             claim,
-            proof_of: of(law.task().measure == Measure::Grundy),
+            proof_of: of(proved == Measure::Grundy),
             proof,
         }
     }
@@ -149,13 +167,15 @@ impl Certificate {
         player: Player,
         meter: &grundy_base::budget::Meter,
     ) -> Fallible<Pattern> {
-        let quantity =
-            |of: Of| if of == Of::Values { Quantity::Values } else { Quantity::Outcomes };
-        let measure = quantity(self.proof_of).measure(solver)?;
+        let measure = self.proof_of.quantity().measure(solver)?;
         if solver.misere != (self.play == Play::Misere)
             || (self.of == Of::Values && measure != Measure::Grundy)
+            || (self.of == Of::Scores) != (measure == Measure::Score)
         {
             return decline("its claim and its proof are not about the same game and quantity");
+        }
+        if measure == Measure::Score {
+            return self.as_claimed(self.scores(solver, player, meter)?);
         }
         let (heap, is_line) = solver.line(&Int::ZERO, meter)?;
         let Some(task) = solver.task(measure) else {
@@ -166,7 +186,42 @@ impl Certificate {
         let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {
             return decline("its proof does not cover these heaps");
         };
-        let pattern = Pattern::new(&found, quantity(self.of), player, Int::ZERO, solver, meter)?;
+        self.as_claimed(Pattern::new(&found, self.of.quantity(), player, Int::ZERO, solver, meter)?)
+    }
+
+    /// The pattern of the scores that the proof shows.
+    fn scores(
+        &self,
+        solver: &mut Solver,
+        player: Player,
+        meter: &grundy_base::budget::Meter,
+    ) -> Fallible<Pattern> {
+        let Some(game) = solver.general(meter)?.map(|general| general.walker.game.clone()) else {
+            return decline("its rules are too large for any proof");
+        };
+        let proved = self.proof.check_scores(&game, meter)?;
+        // The checker sees only the lowered rules, so the first heaps are played as written too.
+        let agrees = meter.attempt(WRITTEN_SCORES, || {
+            for size in (0..proved.preperiod() + 3 * proved.period()).map(Int::from) {
+                let Some(score) = proved.score(&size, player) else { continue };
+                let position = Bag::single(&[size]);
+                let mover = solver.mover(&position, player, meter)?;
+                if mover.signed(solver.reference.worth(&position, solver.side(mover), meter)?)
+                    != score
+                {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })?;
+        if agrees == Some(false) {
+            return decline("its scores are not those of the rules as written");
+        }
+        Pattern::of_period(&proved, player, solver, meter)
+    }
+
+    /// Declines a pattern that is not the one that is claimed.
+    fn as_claimed(&self, pattern: Pattern) -> Fallible<Pattern> {
         let (heaps, shown) = fields(&pattern);
         // A later release may show more fields than were claimed.
         match self.claim.iter().find(|(field, claimed)| shown.get(*field) != Some(claimed)) {

@@ -15,7 +15,7 @@ use grundy_base::budget::{Budget, Meter};
 use grundy_base::error::Error;
 use grundy_base::source::{Source, decode};
 use grundy_base::stop::{Fallible, Fault, Stop, fault};
-use grundy_rules::arguments;
+use grundy_rules::arguments::{self, Items};
 use grundy_rules::syntax::parse_print;
 use grundy_rules::typed::{Frame, Library, List, Machine, Player, Step, Value, with_stack};
 use grundy_tables::compile::evaluate_loop;
@@ -150,12 +150,18 @@ impl Game {
         self.budget = budget;
     }
 
-    /// Whether the game has Grundy values: it is impartial, in normal play, without end conditions.
+    /// Whether the game has Grundy values: it is impartial, in normal play, without end conditions
+    /// or scores.
     pub fn has_values(&self) -> bool {
         let program = &self.session.program;
         !(self.session.settings.misere || program.misere || program.is_partisan())
             && program.endings.is_empty()
             && !program.is_scored()
+    }
+
+    /// Whether the game is played for points. Its tables are then of [`Quantity::Scores`](crate::Quantity).
+    pub fn has_scores(&self) -> bool {
+        self.session.program.is_scored()
     }
 
     /// Runs one call under a fresh budget, and words whatever stops it.
@@ -181,26 +187,33 @@ impl Game {
         self.call(None, 0, |game, meter| work(game.session.solver(&game.params, meter)?, meter))
     }
 
-    /// Reads heaps as the command line does: `17`, `1e18`, `3,5` or `[15] * 4`. With `heap a[]`,
-    /// the arguments together are the list.
+    /// Reads heaps as the command line does: `17`, `1e18`, `3,5`, `[15] * 4` or `([1, 2], [3], 0)`.
+    /// With `heap a[]`, the arguments together are the list, unless one is a list of such heaps.
     pub fn position(&mut self, arguments: &[impl AsRef<str>]) -> Result<Position, Error> {
-        let mut all = List::from(Vec::<Value>::new());
+        let is_one_list = self.session.program.fields.is_one_list();
+        let (mut read, mut is_sum) = (vec![], !is_one_list);
         for argument in arguments {
             let source = Source::argument(argument.as_ref());
-            all = self.call(Some(&source), 0, |game, meter| {
+            let items = self.call(Some(&source), 0, |game, meter| {
                 let program = &game.session.program;
-                let more = match program.fields.is_one_list() {
-                    true => arguments::list(&source, program.scope.clone(), &game.params, meter)?,
-                    false => arguments::heaps(&source, program, &game.params, meter)?,
-                };
-                all.concat(&more, meter)
+                match is_one_list {
+                    true => arguments::items_or_heaps(&source, program, &game.params, meter),
+                    false => {
+                        arguments::heaps(&source, program, &game.params, meter).map(Items::Heaps)
+                    }
+                }
             })?;
+            is_sum |= matches!(items, Items::Heaps(_));
+            read.push(items);
         }
-        Ok(Position(if self.session.program.fields.is_one_list() {
-            vec![Value::List(all)].into()
-        } else {
-            all
-        }))
+        let one_heap = |numbers: List| List::from(vec![Value::List(numbers)]);
+        let all = self.call(None, 0, |_, meter| {
+            read.into_iter().try_fold(List::from(Vec::<Value>::new()), |all, items| match items {
+                Items::Numbers(numbers) if is_sum => all.concat(&one_heap(numbers), meter),
+                Items::Numbers(more) | Items::Heaps(more) => all.concat(&more, meter),
+            })
+        })?;
+        Ok(Position(if is_sum { all } else { one_heap(all) }))
     }
 
     /// Who wins, a winning move, and the position's value in the theory that suits the game.
@@ -215,12 +228,12 @@ impl Game {
             let advice = moves::advice(solver, &holdings, (player, outcome), meter)?;
             let advised = advice
                 .choice
-                .map(|(holding, to)| Move::new(&program, holding.place.clone(), &holding.heap, to));
-            let (winning_move, drawing_move) = if Outcome::of(outcome) == Outcome::Win {
-                (advised, None)
-            } else {
-                (None, advised)
-            };
+                .map(|choice| Move::best(solver, choice, player, meter))
+                .transpose()?;
+            let if_it_is = |wanted| advised.clone().filter(|_| Outcome::of(outcome) == wanted);
+            let (winning_move, drawing_move) = (if_it_is(Outcome::Win), if_it_is(Outcome::Draw));
+            let score =
+                program.is_scored().then(|| solver.score(&bag, player, meter)).transpose()?;
             let details = details::details(solver, &bag.0, outcome, meter)?;
             Ok(Solution {
                 outcome: Outcome::of(outcome),
@@ -228,6 +241,8 @@ impl Game {
                 grundy: details.grundy.map(Int),
                 evidence: solver.evidence(),
                 method,
+                best_move: if score.is_some() { advised } else { winning_move.clone() },
+                score: score.map(Int),
                 winning_move,
                 drawing_move,
                 ends_within: advice.length.map(Int::from),
@@ -255,6 +270,26 @@ impl Game {
             solver.demand_values()?;
             let bag = bag_of(&holdings(solver, position, meter)?);
             solver.value(&bag.0, meter).map(Int)
+        })
+    }
+
+    /// The first player's points less the second's, under best play. It is an error unless the game
+    /// [has scores](Game::has_scores).
+    pub fn score(&mut self, position: &Position) -> Result<Int, Error> {
+        let player = self.first;
+        self.with_solver(|solver, meter| {
+            let bag = bag_of(&holdings(solver, position, meter)?);
+            solver.score(&bag, player, meter).map(Int)
+        })
+    }
+
+    /// How many moves the game lasts when the winner hurries and the loser delays. It is an error for
+    /// a draw, and in a scoring game.
+    pub fn remoteness(&mut self, position: &Position) -> Result<Int, Error> {
+        let player = self.first;
+        self.with_solver(|solver, meter| {
+            let bag = bag_of(&holdings(solver, position, meter)?);
+            crate::solver::general::remoteness(solver, &bag, player, meter).map(Int)
         })
     }
 
@@ -366,8 +401,9 @@ pub(super) fn holdings(
         meter.reserve((high - low).saturating_u64().saturating_mul(size_of::<Holding>() as u64))?;
     }
     let holdings = solver.holdings(&position.0, meter)?;
-    if solver.program.fields.is_one_list() && holdings.len() != 1 {
-        return fault("with `heap a[]`, a position is one list");
+    let is_number = || position.0.get(&0.into(), meter).is_ok_and(|it| it.as_list().is_err());
+    if solver.program.fields.is_one_list() && holdings.len() > 1 && is_number() {
+        return fault("with `heap a[]`, a position is one list, or a list of those");
     }
     Ok(holdings)
 }

@@ -13,6 +13,7 @@ use grundy_base::int;
 use grundy_base::stop::{self, fault};
 use grundy_proof::Statement;
 use grundy_proof::{Formula, Labelling};
+use grundy_rules::task::Measure;
 use grundy_rules::typed::{Heap, Player, check_number};
 use grundy_theory::automata::Algebra;
 use grundy_theory::combinations::tuples;
@@ -44,7 +45,7 @@ pub struct Pattern {
     /// The first few losing heaps.
     pub losing: Vec<Vec<Int>>,
     #[serde(skip)]
-    certificate: Option<Box<Certificate>>,
+    pub(super) certificate: Option<Box<Certificate>>,
 }
 
 /// Heaps in a row that have one entry.
@@ -71,6 +72,19 @@ pub enum Law {
         preperiod: Int,
         /// What each period adds.
         saltus: Int,
+        /// The entries of the first period, or the first hundred of them.
+        cycle: Vec<Option<Int>>,
+    },
+    /// Scores for which each residue has a saltus of its own: each period adds `saltuses[i]` to the
+    /// heaps that start with `cycle[i]`.
+    #[non_exhaustive]
+    Interleaved {
+        /// The least period.
+        period: Int,
+        /// The least preperiod for that period.
+        preperiod: Int,
+        /// What each period adds to each entry of `cycle`.
+        saltuses: Vec<Option<Int>>,
         /// The entries of the first period, or the first hundred of them.
         cycle: Vec<Option<Int>>,
     },
@@ -168,7 +182,7 @@ impl Pattern {
         self.certificate.as_ref().and_then(|certificate| serde_json::to_string(certificate).ok())
     }
 
-    fn none(quantity: Quantity, reach: int::Int, recurrence: Option<&str>) -> Pattern {
+    pub(super) fn none(quantity: Quantity, reach: int::Int, recurrence: Option<&str>) -> Pattern {
         let description = wording::nothing_found(&reach, recurrence);
         Pattern {
             law: Law::None {},
@@ -274,6 +288,15 @@ impl Game {
                 return fault("the last heap to look at cannot be negative");
             }
             limit.iter().try_for_each(check_number)?;
+            if quantity.measure(solver)? == Measure::Score {
+                let (mut pattern, proved) =
+                    Pattern::of_scores(solver, player, limit.as_ref(), meter)?;
+                let saved = proved.map(|it| {
+                    Certificate::new(solver, params, player, &pattern, it.proof(), Measure::Score)
+                });
+                pattern.certificate = saved.map(Box::new);
+                return Ok(pattern);
+            }
             let (found, reach) = solver.find_law(
                 &Query {
                     sought: Sought::Either,
@@ -287,7 +310,8 @@ impl Game {
             let mut pattern = Pattern::new(&found, quantity, player, reach, solver, meter)?;
             let proved = found.finding.proved().filter(|_| pattern.evidence.is_some());
             pattern.certificate = proved.map(|law| {
-                Box::new(Certificate::new(solver, params, player, &pattern, law, &meter.overtime()))
+                let (proof, measure) = (law.proof(&meter.overtime()), law.task().measure);
+                Box::new(Certificate::new(solver, params, player, &pattern, proof, measure))
             });
             Ok(pattern)
         })

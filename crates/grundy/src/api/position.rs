@@ -1,5 +1,6 @@
 //! Positions as callers give them.
 
+use super::Nested;
 use super::numbers::Int;
 use grundy_rules::typed::{List, Value};
 
@@ -11,6 +12,12 @@ impl Position {
     /// Heaps of one number each. Any further numbers take their defaults.
     pub fn of(sizes: impl IntoIterator<Item = impl Into<Int>>) -> Position {
         Position(List::of_ints(sizes.into_iter().map(|size| size.into().0)))
+    }
+
+    /// Heaps of any shape, each as the rule language writes it: its one field, or a list of its fields.
+    pub fn of_nested(heaps: impl IntoIterator<Item = impl Into<Nested>>) -> Position {
+        // A tuple of grids has three levels, so a fourth shows that a heap is too deep.
+        Position(heaps.into_iter().map(|heap| heap.into().value(4)).collect::<Vec<_>>().into())
     }
 
     /// Heaps of several numbers each; for `heap a[]`, one heap that holds the whole list.

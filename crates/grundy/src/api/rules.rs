@@ -111,6 +111,11 @@ impl Rules {
         self.0.is_partisan()
     }
 
+    /// Whether the game is played for points, with `gains` or `score`.
+    pub fn is_scored(&self) -> bool {
+        self.0.is_scored()
+    }
+
     /// Whether the rules say `play misere`.
     pub fn is_misere(&self) -> bool {
         self.0.misere
@@ -122,17 +127,23 @@ impl Rules {
         grundy_rules::syntax::is_name(name) && self.0.scope.is_free(name)
     }
 
-    /// Whether a position is one list, as with `heap a[]`.
+    /// Whether a heap is one list, as with `heap a[]`.
     pub fn is_list(&self) -> bool {
         self.0.fields.is_one_list()
     }
 
-    /// How many numbers a heap has, with those that have defaults.
+    /// The name and the depth of each field of a heap: 0 for a number, 1 for a list, and 2 for a list
+    /// of lists.
+    pub fn heap_fields(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.fields.iter().map(|field| (field.name.as_str(), field.depth as usize))
+    }
+
+    /// How many fields a heap has, with those that have defaults.
     pub fn heap_len(&self) -> usize {
         self.0.fields.len()
     }
 
-    /// The names of the numbers that must be given for a heap, which are those without defaults.
+    /// The names of the fields that must be given for a heap, which are those without defaults.
     pub fn heap_names(&self) -> impl Iterator<Item = &str> {
         self.0.fields.iter().take(self.0.fields.given()).map(|number| number.name.as_str())
     }

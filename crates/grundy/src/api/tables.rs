@@ -27,20 +27,27 @@ pub enum Quantity {
     Values,
     /// 1 where the player to move wins, 0 where they lose, and -1 for a draw.
     Outcomes,
+    /// In a scoring game, the first player's points less the second's.
+    Scores,
 }
 
 impl Quantity {
     pub(super) fn measure(self, solver: &Solver) -> Fallible<Measure> {
         if solver.program.fields.has_lists() {
-            let fault = Fault::new(
-                "with `heap a[]` a position is a list of any length, so there is no table of them",
-            );
+            let fault = Fault::new(match solver.program.fields.is_one_list() {
+                true => {
+                    "with `heap a[]` a position is a list of any length, so there is no table of them"
+                }
+                false => {
+                    "a heap of this game holds lists of any length, so there is no table of them"
+                }
+            });
             return Err(fault.help("ask about chosen lists with `solve` or `eval`").into());
         }
-        if self == Quantity::Outcomes {
-            Ok(Measure::Outcome)
-        } else {
-            solver.demand_values().map(|()| Measure::Grundy)
+        match self {
+            Quantity::Outcomes => Ok(Measure::Outcome),
+            Quantity::Values => solver.demand_values().map(|()| Measure::Grundy),
+            Quantity::Scores => solver.program.demand_scores().map(|()| Measure::Score),
         }
     }
 }
@@ -51,7 +58,7 @@ impl Quantity {
 pub struct Summary {
     /// How many heaps exist in the range.
     pub count: Int,
-    /// How many of them are draws, which have no part in the figures below.
+    /// How many of them are draws, which have no part in the figures below unless those are of scores.
     pub drawn: Int,
     /// The sum of their entries.
     pub sum: Int,
@@ -187,6 +194,9 @@ impl Game {
                 sparse_space: None,
                 evidence: Evidence::Proved,
             };
+            if quantity == Quantity::Scores {
+                return summary.add_region_of_scores(solver, &region, meter).map(|()| summary);
+            }
             totals::each_group(solver, &region, meter, &mut |group| {
                 summary.add(group);
                 Ok(())

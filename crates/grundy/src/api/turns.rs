@@ -5,11 +5,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::game::holdings;
+use super::nested::{has_grid, laid_out};
 use super::numbers::{Int, unwrapped, wrapped};
 use super::{Evidence, Game, Move, Outcome, Part, Position};
-use crate::solver::moves;
 use crate::solver::play;
 use crate::solver::{Holding, Solver, bag_of};
+use crate::solver::{general, moves};
 use grundy_base::budget::Meter;
 use grundy_base::error::Error;
 use grundy_base::int;
@@ -19,7 +20,8 @@ use grundy_rules::typed::{Bag, Heap, Player, Program};
 /// A turn lists at most this many moves.
 const LISTED: usize = 60;
 
-/// A position in play. `Display` writes its heaps as [`Game::position`] reads them.
+/// A position in play. `Display` writes its heaps as [`Game::position`] reads them, with a line for
+/// each row of a grid.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Turn {
@@ -27,8 +29,11 @@ pub struct Turn {
     pub heaps: Vec<Part>,
     /// The name of the player to move.
     pub player: String,
-    /// The winner's name, once the game is over.
+    /// The winner's name or `Draw`, once the game is over.
     pub winner: Option<String>,
+    /// In a scoring game, the first player's points so far less the second's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Int>,
     /// The legal moves, or some of them. There is at least one until the game is over.
     pub moves: Vec<Move>,
     /// Whether there may be moves that are not listed.
@@ -53,6 +58,9 @@ pub struct Advice {
     /// Where it is known: how many moves, by both players together, the winner needs at most.
     /// In a lost position, the move then resists for as long as any does.
     pub ends_within: Option<Int>,
+    /// In a scoring game, the score at the end with best play, with the points so far.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Int>,
     /// What this rests on.
     pub evidence: Evidence,
 }
@@ -65,11 +73,21 @@ impl fmt::Display for Turn {
 
 /// Heaps with two spaces between them, and many copies of one as a repeated list.
 fn spell<'a>(program: &Program, parts: impl Iterator<Item = (&'a Heap, &'a int::Int)>) -> String {
-    let part = |(heap, copies): (&Heap, &int::Int)| match copies.to_usize() {
-        Some(few @ ..=4) => vec![program.fields.spell(heap); few].join("  "),
-        _ => format!("[{}] * {copies}", program.fields.spell(heap)),
+    let (fields, parts) = (&program.fields, parts.collect::<Vec<_>>());
+    let between = if has_grid(fields) { "\n\n" } else { "  " };
+    // Lists side by side would be read as one list.
+    let is_sum_of_lists =
+        fields.is_one_list() && !matches!(parts[..], [(_, copies)] if *copies == 1);
+    let one = |heap: &Heap| match () {
+        () if has_grid(fields) => laid_out(fields, heap),
+        () if is_sum_of_lists => format!("[{}]", fields.spell(heap)),
+        () => fields.spell(heap),
     };
-    parts.map(part).collect::<Vec<_>>().join("  ")
+    let part = |(heap, copies): (&Heap, &int::Int)| match copies.to_usize() {
+        Some(few @ ..=4) => vec![one(heap); few].join(between),
+        _ => format!("[{}] * {copies}", fields.spell(heap)),
+    };
+    parts.into_iter().map(part).collect::<Vec<_>>().join(between)
 }
 
 fn in_message(program: &Program, heaps: &Bag) -> String {
@@ -119,32 +137,52 @@ fn replacement(position: &Bag, heap: &Heap, after: &Bag) -> Option<Bag> {
 }
 
 impl Turn {
+    /// `score` is what the moves so far have gained for the first player.
     fn new(
         solver: &mut Solver,
         heaps: Vec<Holding>,
         mover: Player,
+        mut score: int::Int,
         meter: &Meter,
     ) -> Fallible<Turn> {
         let program = solver.program.clone();
         let mover = solver.mover(&bag_of(&heaps), mover, meter)?;
         let victor = match &heaps[..] {
-            _ if program.endings.is_empty() => None,
-            [only] if only.copies == 1 => solver.victor(&only.heap, mover, meter)?,
-            _ => return fault("a game with `win if` or `lose if` is played on exactly one heap"),
+            [only] => solver.victor(&only.heap, mover, meter)?,
+            _ => None,
         };
-        let (moves, has_more) = match victor {
+        let (moves, has_more): (Vec<Move>, bool) = match victor {
             Some(_) => (vec![], false),
-            None => play::some_moves(solver, &heaps, (mover, LISTED), meter)?,
+            None if program.is_scored() => {
+                let moves = general::some_moves(solver, &heaps, mover, LISTED + 1, meter)?;
+                let has_more = moves.len() > LISTED;
+                let moves = moves.into_iter().take(LISTED);
+                (
+                    moves.map(|(it, gain)| Move::of(&program, it).gaining(Some(gain))).collect(),
+                    has_more,
+                )
+            }
+            None => {
+                let (moves, has_more) = play::some_moves(solver, &heaps, (mover, LISTED), meter)?;
+                (moves.into_iter().map(|choice| Move::of(&program, choice)).collect(), has_more)
+            }
         };
-        let stuck = moves.is_empty().then_some(grundy_theory::Outcome::of(solver.misere));
-        let outcome = victor.map(|victor| victor.outcome(mover)).or(stuck);
-        let part =
-            |held: &Holding| Part { heap: wrapped(&held.heap), copies: Int(held.copies.clone()) };
+        let outcome = match victor {
+            _ if !moves.is_empty() => None,
+            _ if program.is_scored() => {
+                score = score + solver.last_score(&bag_of(&heaps), mover, meter)?;
+                Some(grundy_theory::Outcome::of_lead(&mover.signed(score.clone())))
+            }
+            Some(victor) => Some(victor.outcome(mover)),
+            None => Some(grundy_theory::Outcome::of(solver.misere)),
+        };
+        let part = |held: &Holding| Part::new(&program, &held.heap, &held.copies);
         Ok(Turn {
             heaps: heaps.iter().map(part).collect(),
             player: program.players[mover as usize].clone(),
             winner: outcome.map(|outcome| program.winner(outcome, mover).to_owned()),
-            moves: moves.into_iter().map(|choice| Move::of(&program, choice)).collect(),
+            score: program.is_scored().then_some(Int(score)),
+            moves,
             has_more,
             words: spell(&program, heaps.iter().map(|held| (&held.heap, &held.copies))),
             holdings: heaps,
@@ -153,7 +191,11 @@ impl Turn {
     }
 
     fn demand_unfinished(&self) -> Fallible<()> {
-        self.winner.as_ref().map_or(Ok(()), |name| fault(format!("the game is over: {name} won")))
+        match self.winner.as_deref() {
+            None => Ok(()),
+            Some("Draw") => fault("the game is over: it is a draw"),
+            Some(name) => fault(format!("the game is over: {name} won")),
+        }
     }
 
     /// The first of each heap that starts with these numbers, or of every heap.
@@ -222,6 +264,17 @@ impl Move {
     fn of(program: &Program, (held, to): (&Holding, Bag)) -> Move {
         Move::new(program, held.place.clone(), &held.heap, to)
     }
+
+    /// Of the moves with this result, the one that gains the most.
+    pub(super) fn best(
+        solver: &mut Solver,
+        choice: (&Holding, Bag),
+        mover: Player,
+        meter: &Meter,
+    ) -> Fallible<Move> {
+        let gain = general::gain(solver, &choice.0.heap, &choice.1, mover, meter)?;
+        Ok(Move::of(&solver.program, choice).gaining(gain))
+    }
 }
 
 impl Game {
@@ -229,9 +282,8 @@ impl Game {
     pub fn start(&mut self, position: &Position) -> Result<Turn, Error> {
         let mover = self.first;
         self.with_solver(|solver, meter| {
-            solver.program.refuse_if_scored("play by turns")?;
             let heaps = holdings(solver, position, meter)?;
-            Turn::new(solver, heaps, mover, meter)
+            Turn::new(solver, heaps, mover, int::Int::ZERO, meter)
         })
     }
 
@@ -248,7 +300,9 @@ impl Game {
             parts[moved].copies = &parts[moved].copies - 1;
             parts.splice(moved..moved, chosen.to.iter().cloned());
             let (mut heaps, mut place) = (Vec::<Holding>::new(), int::Int::ZERO);
-            for Part { heap, copies: Int(copies) } in parts.into_iter().filter(|it| it.copies > 0) {
+            for Part { heap, copies: Int(copies), .. } in
+                parts.into_iter().filter(|it| it.copies > 0)
+            {
                 let (heap, next) = (solver.admit(unwrapped(&heap), meter)?, &place + &copies);
                 match heaps.last_mut().filter(|last| last.heap == heap) {
                     Some(last) => last.copies = &last.copies + copies,
@@ -256,7 +310,14 @@ impl Game {
                 }
                 place = next;
             }
-            Turn::new(solver, heaps, turn.mover.other(), meter)
+            let gain = turn.mover.signed(chosen.gain.clone().unwrap_or_default().0);
+            Turn::new(
+                solver,
+                heaps,
+                turn.mover.other(),
+                turn.score.clone().unwrap_or_default().0 + gain,
+                meter,
+            )
         })
     }
 
@@ -281,7 +342,9 @@ impl Game {
                     for reading in readings(&written, &program) {
                         let like =
                             play::options_like(solver, (&held.heap, turn.mover), &reading, meter)?;
-                        found.extend(like.iter().map(|it| Move::of(&program, (held, it.clone()))));
+                        for to in &like {
+                            found.push(Move::best(solver, (held, to.clone()), turn.mover, meter)?);
+                        }
                         if !like.is_empty() {
                             break;
                         }
@@ -306,13 +369,24 @@ impl Game {
             let outcome = solver.outcome(&bag_of(heaps), mover, meter)?;
             let (choice, length) = match outcome {
                 _ if turn.winner.is_some() => (None, Some(0)),
-                grundy_theory::Outcome::Loss => play::defence(solver, heaps, mover, meter)?,
+                grundy_theory::Outcome::Loss if solver.program.is_win_or_lose() => {
+                    play::defence(solver, heaps, mover, meter)?
+                }
                 _ => moves::advice(solver, heaps, (mover, outcome), meter)
                     .map(|it| (it.choice, it.length))?,
             };
+            let mut score = turn.score.clone();
+            if let Some(Int(score)) = score.as_mut().filter(|_| turn.winner.is_none()) {
+                *score = &*score + solver.score(&bag_of(heaps), mover, meter)?;
+            }
+            let with_points =
+                |Int(score): &Int| grundy_theory::Outcome::of_lead(&mover.signed(score.clone()));
             Ok(Advice {
-                outcome: Outcome::of(outcome),
-                best_move: choice.map(|choice| Move::of(&solver.program, choice)),
+                outcome: Outcome::of(score.as_ref().map_or(outcome, with_points)),
+                score,
+                best_move: choice
+                    .map(|choice| Move::best(solver, choice, mover, meter))
+                    .transpose()?,
                 ends_within: length.map(Int::from),
                 evidence: solver.evidence(),
             })

@@ -132,9 +132,14 @@ pub(super) fn describe(
         (Quantity::Outcomes, "true") => format!("{mover} always loses"),
         (Quantity::Outcomes, "false") => format!("{mover} always wins"),
         (Quantity::Outcomes, _) => format!("{mover} loses when {}", condition(formula)),
+        (Quantity::Scores, _) => format!("the score is {formula}"),
         (Quantity::Values, _) => format!("the value is g({}) = {formula}", names.join(", ")),
     };
-    let what = if quantity == Quantity::Values { "values" } else { "outcomes" };
+    let what = match quantity {
+        Quantity::Values => "values",
+        Quantity::Outcomes => "outcomes",
+        Quantity::Scores => "scores",
+    };
     let sentence = match law {
         Law::Periodic { preperiod, cycle, period, .. } if *period == 1 && cycle[0].is_none() => {
             format!("there is no heap from {preperiod} on, so a table tells all")
@@ -142,11 +147,20 @@ pub(super) fn describe(
         Law::Periodic { period, preperiod, saltus, .. } => {
             let from =
                 if *preperiod == 0 { String::new() } else { format!("from heap {preperiod} on, ") };
-            let rise = if *saltus == 0 { String::new() } else { format!(", rising by {saltus}") };
+            let rise = match saltus.0.is_negative() {
+                _ if *saltus == 0 => String::new(),
+                true => format!(", falling by {}", saltus.0.abs()),
+                false => format!(", rising by {saltus}"),
+            };
             match closed_form(law, names[0], quantity).as_deref().or(formula) {
                 Some(formula) => format!("{from}{}", statement(formula, &names[..1])),
                 None => format!("{from}the {what} have period {period}{rise}"),
             }
+        }
+        Law::Interleaved { period, preperiod, .. } => {
+            let from =
+                if *preperiod == 0 { String::new() } else { format!("from heap {preperiod} on, ") };
+            format!("{from}the {what} have period {period}, with a saltus for each residue")
         }
         Law::Runs { runs, to } => {
             let count = format!("the {what} up to {} fall into {} runs", to.0.brief(), runs.len());

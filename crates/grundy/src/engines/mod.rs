@@ -2,6 +2,7 @@
 //! reason. None sees the syntax, and none can call a law proved: it hands its laws to a checker.
 
 mod guess;
+pub(crate) mod minimax;
 pub(crate) mod misere;
 mod octal;
 pub(crate) mod partisan;
@@ -11,6 +12,7 @@ pub(crate) mod reference;
 pub(crate) mod retrograde;
 mod runs;
 mod sampler;
+pub(crate) mod score_period;
 mod search;
 mod segments;
 pub(crate) mod sums;

@@ -125,12 +125,7 @@ impl Reference {
         Ok(choices.into_iter().map(|choice| (choice.leaves, choice.span)).collect())
     }
 
-    pub(crate) fn choices(
-        &mut self,
-        heap: &[Int],
-        player: Player,
-        meter: &Meter,
-    ) -> Fallible<Vec<Choice>> {
+    fn choices(&mut self, heap: &[Int], player: Player, meter: &Meter) -> Fallible<Vec<Choice>> {
         choices(&self.program, heap, player, &mut self.frame, meter)
     }
 

@@ -38,6 +38,7 @@ pub(super) fn learn(
         let targets: Vec<i64> = cells.iter().map(|&cell| labels[cell].into()).collect();
         let all: Vec<usize> = (0..cells.len()).collect();
         let text = match task.measure {
+            Measure::Score => unreachable!("a scoring game has no task"),
             _ if cells.is_empty() => None,
             Measure::Outcome => losing(&terms, &targets, meter)?,
             Measure::Grundy => value(&terms, &targets, &all, 3, meter)?,

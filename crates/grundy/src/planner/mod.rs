@@ -3,12 +3,14 @@
 //! Time is counted across questions, so many cheap searches in the end pay for a table or a proof.
 
 mod entry;
+mod general;
 mod laws;
 pub(crate) mod scheduler;
 
 use std::sync::Arc;
 
 use entry::Entry;
+pub(crate) use general::{GeneralPlanner, PERIOD};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop, decline};
@@ -139,9 +141,15 @@ impl Planner {
         }
         // A meter of its own: an engine must not decline for good because a slice ran out.
         let (task, unhurried, mut started) = (self.task(measure), meter.unsliced(), vec![]);
+        let fields = &self.form.program.fields;
+        let needs_search = fields.is_nested() || (fields.has_lists() && self.shape.splits);
         for method in METHODS.iter().filter(|it| self.forced.is_none_or(|forced| forced == it.name))
         {
-            let (engine, reason) = match (method.start)(&task, &unhurried).map_err(|stop| *stop) {
+            let start = match needs_search && method.strength != Strength::ReachableHeaps {
+                true => decline("a heap has nested lists, or a list splits"),
+                false => (method.start)(&task, &unhurried),
+            };
+            let (engine, reason) = match start.map_err(|stop| *stop) {
                 Ok(engine) => (Some(engine), None),
                 Err(Stop::Declined(reason)) => (None, Some(reason)),
                 Err(other) => return Err(Box::new(other)),

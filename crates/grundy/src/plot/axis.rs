@@ -34,8 +34,11 @@ fn superscript(exponent: usize) -> String {
     exponent.to_string().bytes().map(|digit| raised[usize::from(digit - b'0')]).collect()
 }
 
-/// A number that is not negative, exactly, with a power of ten where that is shorter.
+/// A number, exactly, with a power of ten where that is shorter.
 pub(super) fn number(number: &Int) -> String {
+    if number.is_negative() {
+        return format!("−{}", self::number(&number.abs()));
+    }
     let digits = number.to_string();
     let (figures, power) = (digits.trim_end_matches('0'), superscript(digits.len() - 1));
     match figures.len() {

@@ -54,7 +54,10 @@ fn panels(
             let place = |number: &Int| ((number - &region.low).saturating_u64() / per) as usize;
             let cell = &mut cells[place(&last[0]) * side + place(&last[1])];
             cell.tally.add(&entry);
-            cell.largest = std::mem::take(&mut cell.largest).max(entry);
+            // Scores may all be negative.
+            if cell.tally.heaps == 1 || entry > cell.largest {
+                cell.largest = entry;
+            }
         }
         Ok(!has_more)
     })?;
@@ -87,11 +90,17 @@ pub(super) fn draw(
     let (palette, largest) =
         (Palette::new(cells().map(|cell| &cell.tally)), cells().map(|cell| &cell.largest).max());
     let largest = largest.cloned().unwrap_or_default().max(Int::ONE);
-    let is_values = region.measure == Measure::Grundy;
+    let (is_values, is_scores) =
+        (region.measure == Measure::Grundy, region.measure == Measure::Score);
+    let least = cells().map(|cell| &cell.largest).min().cloned().unwrap_or_default();
     // Where most cells hold a losing heap among others, picking them out would hide the values.
     let picks_out =
         per == 1 || 3 * cells().filter(|cell| cell.tally.losses > 0).count() < cells().count();
     let colour = |cell: &Cell| match cell.tally {
+        OutcomeCounts { heaps: 1.., .. } if is_scores => {
+            let share = ratio(&(&cell.largest - &least), &(&largest - &least).max(Int::ONE));
+            Some(shade((share * f64::from(SHADES - 1)).round() as u32))
+        }
         OutcomeCounts { heaps: 1.., losses, .. } if is_values && (losses == 0 || !picks_out) => {
             Some(shade((ratio(&cell.largest, &largest) * f64::from(SHADES - 1)).round() as u32))
         }
@@ -119,12 +128,15 @@ pub(super) fn draw(
             colour(&cells[column * side + side - 1 - row])
         });
         canvas.mortar(area, (side, side));
-        let fits = largest.brief().len() as f64 * 8.0 + 8.0 <= size / side as f64;
-        for (place, cell) in
-            cells.iter().enumerate().filter(|(_, it)| is_values && fits && it.tally.heaps == 1)
+        let fits =
+            largest.brief().len().max(least.brief().len()) as f64 * 8.0 + 8.0 <= size / side as f64;
+        for (place, cell) in cells
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| (is_values || is_scores) && fits && it.tally.heaps == 1)
         {
             let middle = |step: usize| (step as f64 + 0.5) / side as f64;
-            let ink = if cell.largest.is_zero() { WHITE } else { INK };
+            let ink = if is_values && cell.largest.is_zero() { WHITE } else { INK };
             canvas.centred(
                 (area.x(middle(place / side)), area.y(middle(place % side)) + 4.0),
                 &cell.largest.brief(),
@@ -140,7 +152,11 @@ pub(super) fn draw(
     }
 
     let mover = mover(solver, region);
-    if is_values {
+    if is_scores {
+        heading.say("The score of each heap: the first player's lead.");
+        let range = format!("scores from {} to {}", number(&least), number(&largest));
+        canvas.key(&(0..SHADES).map(shade).collect::<Vec<_>>(), &range);
+    } else if is_values {
         heading.say("The Grundy value of each heap.");
         canvas.key(
             &(0..SHADES).map(shade).collect::<Vec<_>>(),
@@ -154,7 +170,7 @@ pub(super) fn draw(
         palette.key(&mut canvas, &mover);
     }
     if per > 1 {
-        let shown = if is_values { ", and shows their largest value" } else { "" };
+        let shown = if is_values || is_scores { ", and shows their largest value" } else { "" };
         heading.say(&format!("A cell stands for {per} by {per} heaps{shown}."));
     }
     if has_more {

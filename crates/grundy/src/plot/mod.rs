@@ -96,6 +96,13 @@ impl SpreadEntries<'_> {
         let SpreadEntries { solver, region: Region { high, measure, player, .. }, meter, .. } =
             self;
         let limit = (sought == Sought::Conjecture || *high > LONG as i64).then(|| high.clone());
+        if quantity == Quantity::Scores {
+            let found = || Pattern::of_scores(solver, *player, limit.as_ref(), meter);
+            return match meter.slice(if sought == Sought::Conjecture { 0 } else { ticks }, found) {
+                Err(stop) if matches!(*stop, Stop::Interrupted) => Err(stop),
+                found => Ok(found.ok().and_then(|(pattern, proved)| proved.and(Some(pattern)))),
+            };
+        }
         let query = Query { measure: *measure, player: *player, limit, sought };
         let pattern = match meter.slice(ticks, || solver.find_law(&query, meter)) {
             Ok((Some(found), reach)) => {
@@ -120,7 +127,11 @@ struct PeriodMark {
 
 impl PeriodMark {
     fn of(pattern: &Pattern) -> Option<PeriodMark> {
-        let Law::Periodic { period, preperiod, .. } = &pattern.law else { return None };
+        let (Law::Periodic { period, preperiod, .. } | Law::Interleaved { period, preperiod, .. }) =
+            &pattern.law
+        else {
+            return None;
+        };
         let is_proved = pattern.evidence == Some(Evidence::Proved);
         Some(PeriodMark { from: preperiod.0.clone(), length: period.0.clone(), is_proved })
     }
@@ -186,7 +197,9 @@ pub(crate) fn table(
     let is_settled = proved.is_some() || count <= SHORT || is_long;
     let mut period = pattern.as_ref().and_then(PeriodMark::of);
     let figure = match quantity {
-        Quantity::Values => Figure::Scatter(Scatter::new(&mut spread, heading.width)?),
+        Quantity::Values | Quantity::Scores => {
+            Figure::Scatter(Scatter::new(&mut spread, heading.width)?)
+        }
         Quantity::Outcomes => {
             Figure::Strip(Strip::new(&mut spread, period.as_ref(), heading.width)?)
         }

@@ -1,4 +1,4 @@
-//! Values against the size of the heap, with the preperiod and the period marked.
+//! Values or scores against the size of the heap, with the preperiod and the period marked.
 
 use super::axis::{Axis, number, ratio};
 use super::canvas::{
@@ -7,6 +7,7 @@ use super::canvas::{
 use super::{PeriodMark, SpreadEntries};
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+use grundy_rules::task::Measure;
 
 /// Up to this many heaps get a dot each. More are binned.
 const DOTS: i64 = 3000;
@@ -29,11 +30,13 @@ struct Density {
 }
 
 impl Density {
-    fn add(&mut self, column: usize, value: &Int) {
+    /// Counts a value by how far it lies above `floor`, which is 0 or the least of them.
+    fn add(&mut self, column: usize, value: &Int, floor: &Int) {
         if value.is_zero() {
             self.zeros[column] = true;
             return;
         }
+        let value = value - floor;
         let needed = value.bits().saturating_sub(BINS.ilog2().into());
         if needed > self.shift {
             let wider = (needed - self.shift).min(32);
@@ -59,15 +62,27 @@ pub(super) struct Scatter {
     /// Heaps to each column, and columns.
     per: Int,
     columns: usize,
+    /// The least entry, or 0 if none is below that.
+    floor: Int,
     largest: Int,
 }
 
 /// The axis of Grundy values, and where each one goes on it.
 pub(super) fn value_axis(largest: &Int, height: f64) -> (Axis, impl Fn(&Int) -> f64 + use<>) {
-    let top = largest.clone().max(Int::ONE);
-    let (scale, pad) = (top.clone(), if top < 4 { 0.1 } else { 0.03 });
-    let place = move |value: &Int| pad + (1.0 - 2.0 * pad) * ratio(value, &scale);
-    (Axis::linear("Grundy value", (&Int::ZERO, &top), height / 36.0, &place), place)
+    entry_axis("Grundy value", &Int::ZERO, largest, height)
+}
+
+fn entry_axis(
+    name: &str,
+    floor: &Int,
+    largest: &Int,
+    height: f64,
+) -> (Axis, impl Fn(&Int) -> f64 + use<>) {
+    let (top, least) = (largest.clone().max(floor + 1), floor.clone());
+    let scale = &top - floor;
+    let pad = if scale < 4 { 0.1 } else { 0.03 };
+    let place = move |value: &Int| pad + (1.0 - 2.0 * pad) * ratio(&(value - &least), &scale);
+    (Axis::linear(name, (floor, &top), height / 36.0, &place), place)
 }
 
 /// The area of a figure that fills a plot's width, below some room for notes.
@@ -94,16 +109,22 @@ impl Scatter {
                 zeros: vec![false; columns],
             }),
         };
+        let mut floor = Int::ZERO;
+        if spread.region.measure == Measure::Score {
+            spread.each(&per, &mut |_, score| {
+                floor = std::mem::take(&mut floor).min(score.clone())
+            })?;
+        }
         spread.each(&per, &mut |column, value| {
             if *value > largest {
                 largest = value.clone();
             }
             match &mut marks {
                 Marks::Dots(dots) => dots.push((column, value.clone())),
-                Marks::Binned(density) => density.add(column, value),
+                Marks::Binned(density) => density.add(column, value, &floor),
             }
         })?;
-        Ok(Scatter { marks, per, columns, largest })
+        Ok(Scatter { marks, per, columns, floor, largest })
     }
 
     pub(super) fn draw(
@@ -113,8 +134,12 @@ impl Scatter {
         heading: &mut Heading,
     ) -> Canvas {
         let (low, high, mut canvas) = (&spread.region.low, &spread.region.high, Canvas::default());
-        let height = height_for(&self.largest, heading.width);
-        let (upright, up) = value_axis(&self.largest, height);
+        let height = height_for(&(&self.largest - &self.floor), heading.width);
+        let [name, others, zeros] = match spread.region.measure {
+            Measure::Score => ["score", "the first player's lead", "score 0: a draw"],
+            _ => ["Grundy value", "player to move wins", "value 0: player to move loses"],
+        };
+        let (upright, up) = entry_axis(name, &self.floor, &self.largest, height);
         let (area, span) =
             (wide_area(heading, &upright, height), &self.per * Int::from(self.columns));
         let edge = |size: &Int| ratio(&(size - low).clamp(Int::ZERO, span.clone()), &span);
@@ -144,11 +169,11 @@ impl Scatter {
                         r#"stroke-linecap="round""#,
                     );
                 }
-                canvas.key(&[BLUE], "player to move wins");
+                canvas.key(&[BLUE], others);
             }
             Marks::Binned(density) => self.draw_bins(density, &mut canvas, area, &up),
         }
-        canvas.key(&[VERMILION], "value 0: player to move loses");
+        canvas.key(&[VERMILION], zeros);
         canvas.axes(area, &level, &upright);
         canvas
     }
@@ -162,8 +187,9 @@ impl Scatter {
     ) {
         let (columns, rows) = (self.columns, (area.height / CELL) as usize);
         let row_of = |value: &Int| (((1.0 - up(value)) * rows as f64) as usize).min(rows - 1);
-        let bin_rows: Vec<usize> =
-            (0..BINS).map(|bin| row_of(&Int::from(bin).shl(density.shift))).collect();
+        let bin_rows: Vec<usize> = (0..BINS)
+            .map(|bin| row_of(&(Int::from(bin).shl(density.shift) + &self.floor)))
+            .collect();
         let mut counts = vec![0u64; columns * rows];
         for (place, &count) in density.counts.iter().enumerate() {
             counts[bin_rows[place % BINS] * columns + place / BINS] += u64::from(count);
@@ -176,7 +202,8 @@ impl Scatter {
             0 => None,
             count => Some(shades[(((count as f64).ln() / most * 4.0) as usize).min(3)]),
         };
-        let thickness = (ratio(&Int::from(rows), &(&self.largest + 1)) / 2.0).clamp(1.0, 4.0);
+        let thickness =
+            (ratio(&Int::from(rows), &(&self.largest - &self.floor + 1)) / 2.0).clamp(1.0, 4.0);
         canvas.cells(area, (columns, rows), thickness, colour);
         let floor = row_of(&Int::ZERO);
         canvas.cells(area, (columns, rows), thickness.max(1.5), |column, row| {

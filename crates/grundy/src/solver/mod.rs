@@ -3,6 +3,7 @@
 pub(crate) mod counting;
 pub(crate) mod counting_sums;
 pub(crate) mod details;
+pub(crate) mod general;
 pub(crate) mod moves;
 mod options;
 pub(crate) mod play;

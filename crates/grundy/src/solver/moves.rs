@@ -10,14 +10,14 @@ use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Bag, Heap, List, Player, Value};
+use grundy_rules::typed::{Bag, Heap, List, ListOp, Player, Value};
 use grundy_theory::Outcome;
 use grundy_theory::misere::Tame;
 
 /// What the player to move can do about an outcome.
 #[derive(Default)]
 pub(crate) struct Advice<'a> {
-    /// A move that wins, or that holds a draw.
+    /// A move that wins, or that holds a draw. With scores, `draw if` or `turn`, the best even in a loss.
     pub(crate) choice: Option<Choice<'a>>,
     /// Where play can return: the winner can end the game within this many moves by both players.
     pub(crate) length: Option<u32>,
@@ -29,6 +29,9 @@ pub(crate) fn advice<'a>(
     (player, outcome): (Player, Outcome),
     meter: &Meter,
 ) -> Fallible<Advice<'a>> {
+    if !solver.program.is_win_or_lose() {
+        return super::general::advice(solver, holdings, player, outcome, meter);
+    }
     if (outcome != Outcome::Loss || solver.has_cycles())
         && let Some((choice, length)) = quickest_move(solver, holdings, player, meter)?
     {
@@ -202,12 +205,18 @@ pub(crate) fn winning_moves(
         })?;
         options.sort_by(Bag::cmp_as_lists);
         options.dedup();
-        afters.push(
-            options
-                .iter()
-                .map(|option| written_out(solver, option, meter))
-                .collect::<Fallible<Vec<_>>>()?,
-        );
+        let mut written = options
+            .iter()
+            .map(|option| written_out(solver, option, meter))
+            .collect::<Fallible<Vec<_>>>()?;
+        // Flat rows that hold lengths are not in the order of their heaps.
+        if solver.program.fields.is_nested() {
+            let sorted =
+                |list: Value| ListOp::Sorted.apply(&[list], &mut Default::default(), meter);
+            written = written.into_iter().map(sorted).collect::<Fallible<_>>()?;
+            written = sorted(Value::List(written.into()))?.as_list()?.to_vec(meter)?;
+        }
+        afters.push(written);
     }
     if afters.iter().any(|after| !after.is_empty()) {
         let mut index = Int::ZERO;

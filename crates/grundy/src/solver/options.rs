@@ -178,14 +178,7 @@ pub(super) fn each_reaching(
             Target::Position(position, place, wanted) => (*position, *place, wanted.opposite()),
             _ => (&alone, 0, Outcome::Win),
         };
-        for choice in solver.reference.choices(heap, player, meter)? {
-            if solver.outcome_of_choice(position, place, &choice, player, meter)? == wanted
-                && !found(choice.leaves)?
-            {
-                break;
-            }
-        }
-        return Ok(());
+        return super::general::each_giving(solver, position, place, player, wanted, meter, found);
     }
     let Some(form) = solver.form().cloned() else {
         for (option, _) in solver.reference.options(heap, player, meter)? {

@@ -191,7 +191,11 @@ impl Oracle for Answering<'_> {
         }
         if let Question::Score | Question::Remoteness = question {
             let position = solver.bag(heaps, meter)?;
-            let ask = if question == Question::Score { Solver::score } else { Solver::remoteness };
+            let ask = if question == Question::Score {
+                Solver::score
+            } else {
+                super::general::remoteness
+            };
             return ask(solver, &position, player, meter).map(Value::Int);
         }
         if question == Question::WinningMoves {

@@ -13,6 +13,7 @@ mod octal;
 mod play;
 mod proofs;
 mod recurrences;
+mod scores;
 mod tables;
 
 use std::cell::Cell;

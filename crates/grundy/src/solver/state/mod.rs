@@ -3,8 +3,8 @@
 
 mod cycles;
 mod genera;
+mod general;
 mod positions;
-mod scores;
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use super::{DRAWN, Holding, Settings, bag_of};
 use crate::Evidence;
 use crate::engines::reference::Reference;
 use crate::engines::{Engine, REFERENCE, SEARCH};
-use crate::planner::{Discovery, Planner, Query, lone_heap, nim_sum};
+use crate::planner::{Discovery, GeneralPlanner, Planner, Query, lone_heap, nim_sum};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop, fault};
@@ -34,6 +34,8 @@ pub(crate) struct Solver {
     /// `None` if the reference evaluator is to do everything.
     planner: Option<Planner>,
     engines: PositionEngines,
+    /// For scores, draws, turns and remoteness. It starts when it is first needed.
+    general: Option<Box<GeneralPlanner>>,
     /// Play has been seen to return to a position.
     has_cycles: bool,
     /// The warning about a heap that moves to itself, once one has been looked for.
@@ -88,7 +90,7 @@ impl Solver {
             program.refuse_if_scored("misère play")?;
         }
         let (misere, mut planner, mut unlowered) = (settings.misere, None, None);
-        if settings.method != Some(REFERENCE) {
+        if settings.method != Some(REFERENCE) && program.is_win_or_lose() {
             // A meter of its own: the normal form must not depend on when a slice ends.
             let unhurried = meter.unsliced();
             match Form::lower(program, &params, misere, &unhurried).map_err(|stop| *stop) {
@@ -110,6 +112,7 @@ impl Solver {
             frame,
             planner,
             engines: PositionEngines::default(),
+            general: None,
             has_cycles: false,
             self_move: None,
             params,
@@ -312,7 +315,7 @@ impl Solver {
         meter: &Meter,
     ) -> Fallible<Int> {
         match self.entry(measure, heap, player, meter)? {
-            label if label == DRAWN => Err(Fault::new(format!(
+            label if label == DRAWN && measure != Measure::Score => Err(Fault::new(format!(
                 "the heap {} is a draw, so it neither wins nor loses",
                 self.program.fields.show(heap)
             ))
@@ -334,6 +337,9 @@ impl Solver {
         }
         if measure == Measure::Grundy {
             return self.value(&Bag::single(heap).0, meter);
+        }
+        if measure == Measure::Score {
+            return self.score(&Bag::single(heap), player, meter);
         }
         Ok(match self.outcome(&Bag::single(heap), player, meter)? {
             Outcome::Draw => DRAWN.into(),
@@ -467,7 +473,7 @@ impl Solver {
     /// The method behind the last answer.
     pub(crate) fn method(&self) -> &'static str {
         match (&self.planner, self.engines.recent) {
-            (None, _) => REFERENCE,
+            (None, _) => self.general.as_ref().and_then(|it| it.recent).unwrap_or(REFERENCE),
             (Some(planner), None | Some(PositionEngine::Labels)) => {
                 planner.recent().unwrap_or(SEARCH)
             }
@@ -476,7 +482,11 @@ impl Solver {
     }
 
     pub(crate) fn explanation(&self) -> Vec<String> {
+        let general = self.general.iter().flat_map(|general| general.explanation());
         let Some(planner) = &self.planner else {
+            if self.general.is_some() {
+                return general.collect();
+            }
             let declined = self
                 .unlowered
                 .iter()
@@ -486,7 +496,7 @@ impl Solver {
                 .chain(declined)
                 .collect();
         };
-        let labels = planner.explanation().into_iter();
+        let labels = planner.explanation().into_iter().chain(general);
         let lines: Vec<String> = match self.engines.recent {
             None | Some(PositionEngine::Labels) => labels.chain(self.engines_explained()).collect(),
             Some(_) => self.engines_explained().into_iter().chain(labels).collect(),

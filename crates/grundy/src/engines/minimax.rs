@@ -1,0 +1,252 @@
+//! Plays whole positions of any game, with scores, draws and turns.
+//!
+//! [`Minimax`] searches depth first, and stops where play can return. [`Distances`] lists all that can
+//! be reached and works backwards from the ends, so it takes cycles, and tells how long play lasts.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::cycle;
+use super::reference::endless_score;
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
+use grundy_rules::lower::{GeneralForm, GeneralWalker};
+use grundy_rules::typed::{Bag, Player};
+use grundy_theory::Outcome;
+
+/// A position, and who moves there. In an impartial game that is always called the first player.
+type Key = (Bag, Player);
+
+struct Step {
+    to: Key,
+    moves_again: bool,
+    gain: Int,
+    rule: usize,
+}
+
+/// The moves in a position, and how the game ends for the mover if there are none.
+fn steps(
+    walker: &mut GeneralWalker,
+    (position, player): &Key,
+    meter: &Meter,
+) -> Fallible<(Vec<Step>, Outcome)> {
+    let (opponent, mut steps) = (walker.game.side(player.other()), vec![]);
+    for (place, (heap, _)) in position.0.iter().enumerate() {
+        if let Some(victor) = walker.victor(heap, *player, meter)? {
+            return Ok((vec![], victor.outcome(*player)));
+        }
+        let is_alone = matches!(&position.0[..], [(_, copies)] if *copies == 1);
+        walker.each(heap, *player, meter, &mut |rule, parts, gain| {
+            let after =
+                if is_alone { Bag::new(parts.to_vec()) } else { position.after(place, parts) };
+            meter.tick(
+                80 + after.0.iter().map(|(heap, _)| 40 + 4 * heap.len() as u64).sum::<u64>(),
+            )?;
+            steps.push(Step { to: (after, opponent), moves_again: false, gain, rule });
+            Ok(true)
+        })?;
+    }
+    for step in &mut steps {
+        if let Some((heap, _)) = step.to.0.0.first()
+            && let Some(named) = walker.turn_at(heap, meter)?
+        {
+            (step.to.1, step.moves_again) = (named, named == *player);
+        }
+    }
+    Ok((steps, Outcome::of(walker.game.is_misere())))
+}
+
+/// Asks the meter before a map grows.
+fn make_room<V>(map: &HashMap<Key, V>, meter: &Meter) -> Fallible<()> {
+    match map.len() == map.capacity() {
+        true => meter.reserve((5 * map.len() * size_of::<(Key, V)>() / 2) as u64),
+        false => Ok(()),
+    }
+}
+
+/// A position whose moves are being tried.
+struct OpenPosition {
+    key: Key,
+    /// Those that are left, the next one last.
+    steps: Vec<Step>,
+    best: Option<Int>,
+}
+
+pub(crate) struct Minimax {
+    walker: GeneralWalker,
+    /// What each position is worth to its mover; `None` while it is on the stack.
+    worths: HashMap<Key, Option<Int>>,
+    /// It is kept when a turn ends, so that the same question carries on.
+    stack: Vec<OpenPosition>,
+}
+
+impl Minimax {
+    pub(crate) fn new(game: &Arc<GeneralForm>) -> Minimax {
+        Minimax { walker: GeneralWalker::new(game), worths: HashMap::default(), stack: vec![] }
+    }
+
+    /// The mover's points less the other's from here on. Without scores, it is 1, 0 or -1 for a win, a
+    /// draw or a loss, and a position's moves are tried only as far as the first that wins.
+    pub(crate) fn worth(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<Int> {
+        let (root, program) = ((position.clone(), player), self.walker.game.program().clone());
+        if self.stack.first().is_none_or(|first| first.key != root) {
+            if let Some(Some(worth)) = self.worths.get(&root) {
+                return Ok(worth.clone());
+            }
+            self.stack.drain(..).for_each(|open| drop(self.worths.remove(&open.key)));
+            self.open(root.clone(), meter)?;
+        }
+        while let Some(top) = self.stack.last_mut() {
+            meter.tick(60)?;
+            let is_won = !program.is_scored() && top.best == Some(Int::ONE);
+            let Some(step) = top.steps.last().filter(|_| !is_won) else {
+                if let Some(OpenPosition { key, best, .. }) = self.stack.pop() {
+                    self.worths.insert(key, best);
+                }
+                continue;
+            };
+            match self.worths.get(&step.to) {
+                Some(Some(rest)) => {
+                    let worth =
+                        if step.moves_again { &step.gain + rest } else { &step.gain - rest };
+                    top.best = top.best.take().max(Some(worth));
+                    top.steps.pop();
+                }
+                Some(None) if program.is_scored() => {
+                    return Err(endless_score(
+                        &program,
+                        &step.to.0,
+                        self.walker.span_of(step.rule),
+                    ));
+                }
+                Some(None) => {
+                    let heap = step.to.0.0.last().map_or(&[][..], |(heap, _)| heap);
+                    return Err(cycle(
+                        &program,
+                        heap,
+                        step.to == top.key,
+                        Some(self.walker.span_of(step.rule)),
+                    ));
+                }
+                None => {
+                    let next = step.to.clone();
+                    self.open(next, meter)?;
+                }
+            }
+        }
+        Ok(self.worths[&root].clone().expect("a position leaves the stack with its worth"))
+    }
+
+    fn open(&mut self, key: Key, meter: &Meter) -> Fallible<()> {
+        let (mut steps, ending) = steps(&mut self.walker, &key, meter)?;
+        let best = match (key.0.0.first(), ending) {
+            _ if !steps.is_empty() => None,
+            (Some((heap, _)), _) if self.walker.game.program().is_scored() => {
+                Some(key.1.signed(self.walker.last_score(heap, key.1, meter)?))
+            }
+            _ if self.walker.game.program().is_scored() => Some(Int::ZERO),
+            (_, Outcome::Win) => Some(Int::ONE),
+            (_, Outcome::Draw) => Some(Int::ZERO),
+            (_, Outcome::Loss) => Some(Int::from(-1)),
+        };
+        steps.reverse();
+        make_room(&self.worths, meter)?;
+        self.worths.insert(key.clone(), None);
+        self.stack.push(OpenPosition { key, steps, best });
+        Ok(())
+    }
+
+    pub(crate) fn report(&self) -> Option<String> {
+        let count = self.worths.len();
+        (count > 0).then(|| format!("played out {count} positions, depth first"))
+    }
+}
+
+/// How a position that is not drawn ends for its mover, and after how many moves.
+pub(crate) type Finish = (Outcome, u64);
+
+/// A position in the graph of one question.
+#[derive(Default)]
+struct Node {
+    /// The places of the positions that move here, each with whether its player then moves again.
+    sources: Vec<(usize, bool)>,
+    /// How many of its moves are not yet known to lose.
+    hopes: usize,
+    finish: Option<Finish>,
+}
+
+pub(crate) struct Distances {
+    walker: GeneralWalker,
+    /// `None` for a draw. With a position, it holds all that can be reached from there.
+    finishes: HashMap<Key, Option<Finish>>,
+}
+
+impl Distances {
+    pub(crate) fn new(game: &Arc<GeneralForm>) -> Distances {
+        Distances { walker: GeneralWalker::new(game), finishes: HashMap::default() }
+    }
+
+    /// With a winner who hurries and a loser who delays; `None` for a draw.
+    pub(crate) fn finish(
+        &mut self,
+        position: &Bag,
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<Finish>> {
+        let root = (position.clone(), player);
+        if let Some(&known) = self.finishes.get(&root) {
+            return Ok(known);
+        }
+        let (mut places, mut nodes) =
+            (HashMap::from_iter([(root.clone(), 0)]), vec![Node::default()]);
+        let (mut unseen, mut settled) = (vec![(root, 0)], BinaryHeap::new());
+        while let Some((key, place)) = unseen.pop() {
+            let (steps, finish) = match self.finishes.get(&key) {
+                Some(&known) => (vec![], known),
+                None => {
+                    let (steps, ending) = steps(&mut self.walker, &key, meter)?;
+                    let finish =
+                        (steps.is_empty() && ending != Outcome::Draw).then_some((ending, 0));
+                    (steps, finish)
+                }
+            };
+            (nodes[place].hopes, nodes[place].finish) = (steps.len(), finish);
+            settled.extend(finish.map(|(_, length)| Reverse((length, place))));
+            for Step { to, moves_again, .. } in steps {
+                meter.tick(100)?;
+                make_room(&places, meter)?;
+                let next = *places.entry(to).or_insert_with_key(|key| {
+                    unseen.push((key.clone(), nodes.len()));
+                    nodes.push(Node::default());
+                    nodes.len() - 1
+                });
+                nodes[next].sources.push((place, moves_again));
+            }
+        }
+        // The shortest first: so a win is found by its quickest move, and a loss by its slowest.
+        while let Some(Reverse((length, place))) = settled.pop() {
+            let is_won = matches!(nodes[place].finish, Some((Outcome::Win, _)));
+            for (source, moves_again) in std::mem::take(&mut nodes[place].sources) {
+                meter.tick(20)?;
+                let (node, wins) = (&mut nodes[source], is_won == moves_again);
+                node.hopes -= usize::from(!wins);
+                if node.finish.is_none() && (wins || node.hopes == 0) {
+                    node.finish = Some((Outcome::of(wins), length + 1));
+                    settled.push(Reverse((length + 1, source)));
+                }
+            }
+        }
+        meter.reserve((2 * places.len() * size_of::<(Key, Option<Finish>)>()) as u64)?;
+        self.finishes.extend(places.into_iter().map(|(key, place)| (key, nodes[place].finish)));
+        Ok(nodes[0].finish)
+    }
+
+    pub(crate) fn report(&self) -> Option<String> {
+        let count = self.finishes.len();
+        (count > 0).then(|| format!("listed {count} positions, and worked backwards from the ends"))
+    }
+}
