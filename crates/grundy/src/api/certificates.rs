@@ -17,6 +17,7 @@ use grundy_base::source::decode;
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_proof::Finding;
 use grundy_proof::certificate::Proof;
+use grundy_rules::lower::compare_with_rules;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Bag, Player};
 
@@ -181,6 +182,8 @@ impl Certificate {
         let Some(task) = solver.task(measure) else {
             return decline("its rules are too large for any proof");
         };
+        // The checkers see only the lowered rules, so a slip in lowering would otherwise pass.
+        compare_with_rules(&task.form, meter)?;
         let finding = Finding::Proved(Cow::Owned(self.proof.check(&task, &fast_table, meter)?));
         let side = solver.side(player);
         let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {
