@@ -104,6 +104,10 @@ pub(crate) fn with_forms<T>(
             .help("ask who wins instead")
             .into()
     };
+    solver.program.refuse_if_scored("canonical forms")?;
+    if solver.program.turn.is_some() {
+        return Err(refuse("its players do not alternate"));
+    }
     if solver.misere || !solver.program.endings.is_empty() {
         return Err(refuse(if solver.misere {
             "it is played misère"

@@ -3,6 +3,7 @@
 mod contests;
 mod language;
 mod play;
+mod shapes;
 
 use grundy::{Error, Game, Rules, Setup};
 
