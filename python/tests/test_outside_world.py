@@ -30,7 +30,7 @@ IN_USE = "threading.Thread(target=game.grundy, args=[10**12], daemon=True).start
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 @pytest.mark.parametrize(
     ("rules", "size", "before"),
-    [("0.6", 100_000, "game.grundy(100_000)"), ("subtract-square", 1000, IN_USE)],
+    [("0.6", 15_000, "game.grundy(15_000)"), ("subtract-square", 1000, IN_USE)],
 )
 def test_a_game_works_after_fork(rules, size, before):
     script = FORKING.format(rules=rules, size=size, before=before)

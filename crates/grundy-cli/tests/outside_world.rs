@@ -131,7 +131,7 @@ fn a_sweep_carries_on_from_what_a_spreadsheet_has_saved() {
         wide.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         format!("sep=;\n{}", saved_with(b';', &with_decimal_commas)).into_bytes(),
         saved_with(b',', &|cells| cells.reverse()).into_bytes(),
-        sample.replace(",0.00,", ",0,").into_bytes(),
+        sample.replace(",0.00,", ",0,").replace(",proved,1,", ",proved,1.0,").into_bytes(),
     ] {
         fs::write(&file, &saved).unwrap();
         assert!(text(&sweep().stdout).contains(r#""earlier":"8""#), "{}", text(&saved));

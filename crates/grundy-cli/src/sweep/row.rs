@@ -11,9 +11,18 @@ pub const VERSION: u32 = 1;
 const HEADER: &str = "version,sweep,number,game,params,kind,evidence,period,preperiod,saltus,formula,\
                       checked_to,largest,mask,rare,last_rare,seconds,description\n";
 
-/// The columns that hold an integer of any size, or nothing.
-const INTEGERS: [&str; 7] =
-    ["period", "preperiod", "saltus", "checked_to", "largest", "rare", "last_rare"];
+/// The columns that hold an integer, or nothing.
+const INTEGERS: [&str; 9] = [
+    "version",
+    "number",
+    "period",
+    "preperiod",
+    "saltus",
+    "checked_to",
+    "largest",
+    "rare",
+    "last_rare",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -146,15 +155,23 @@ impl LineReader {
         let restored = |&(column, cell): &(&str, &str)| match (column, cell) {
             ("seconds", _) => cell.replace(',', "."),
             ("formula", "TRUE" | "FALSE") => cell.to_lowercase(),
+            // A float holds any integer of 15 digits.
+            _ if INTEGERS.contains(&column) && cell.len() <= 17 => {
+                cell.strip_suffix(".0").unwrap_or(cell).to_owned()
+            }
             _ => cell.to_owned(),
         };
         let columns: StringRecord = named.iter().map(|(column, _)| column).collect();
         let cells: StringRecord = named.iter().map(restored).collect();
         let row = cells.deserialize(Some(&columns)).map_err(|_| foreign())?;
-        let is_rounded = |&(column, cell): &(&str, &str)| {
+        let is_rounded = |(column, cell): (&str, &str)| {
             INTEGERS.contains(&column) && !cell.chars().all(|it| it == '-' || it.is_ascii_digit())
         };
-        Ok(if named.iter().any(is_rounded) { Line::Rounded(row) } else { Line::Row(row) })
+        Ok(if columns.iter().zip(&cells).any(is_rounded) {
+            Line::Rounded(row)
+        } else {
+            Line::Row(row)
+        })
     }
 
     /// If this is a header, it gives the delimiter and the order of the columns from here on.
