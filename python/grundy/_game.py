@@ -25,7 +25,7 @@ _FUNCTION_SECONDS = 10.0
 _DOUBT = "this game's answers may rest on a pattern that has not been proved"
 
 # In a table from the native module, a heap that does not exist.
-_ABSENT = -2
+_ABSENT, _ABSENT_SCORE = -2, -(2**63)
 
 
 def _sizes(start: SupportsIndex, to: SupportsIndex) -> tuple[int, int]:
@@ -40,7 +40,8 @@ class Game:
 
     A position is given as heaps, `solve(3, 4, 5)`, or as a list or array of them. A heap is an
     integer of any size, a tuple of its numbers, or an expression such as `"[15] * 10**9"`. Where a
-    heap needs two numbers, `solve(3, 5)` is that one heap.
+    heap needs two numbers, `solve(3, 5)` is that one heap. A field that is a list or a grid is a
+    nested list or an array, as in `solve([[0, 1], [0, 0]])` or `solve([1, 2], [3], 0)`.
 
     Calls release the interpreter's lock and stop at Ctrl-C. Threads that share a game take turns.
     A pickled game keeps its rules and settings, and starts to learn afresh.
@@ -130,11 +131,11 @@ class Game:
             )
 
     def solve(self, *position: Position) -> Solution:
-        """Who wins, a winning move, and the position's value."""
+        """Who wins, a winning or best move, and the position's value or score."""
         fields = self._game.solve(position, self._seconds)
         if fields["move"]:
             fields["move"] = Move(fields["move"])
-        elif "drawing_move" in fields:
+        if "drawing_move" in fields:
             fields["drawing_move"] = Move(fields["drawing_move"])
         if self._may_guess or fields["outcome"] == "draw":
             self._warn()
@@ -154,6 +155,14 @@ class Game:
             self._warn()
         return value
 
+    def score(self, *position: Position) -> int:
+        """In a scoring game, the first player's points less the second's under best play."""
+        return self._game.score(position, self._seconds)
+
+    def remoteness(self, *position: Position) -> int:
+        """How many moves the game lasts when the winner hurries and the loser delays."""
+        return self._game.remoteness(position, self._seconds)
+
     def count_losing(
         self, k: SupportsIndex, sizes: Position, modulus: SupportsIndex | None = None
     ) -> int:
@@ -169,11 +178,11 @@ class Game:
     def table(
         self, to: SupportsIndex, *, start: SupportsIndex = 0, outcomes: bool = False
     ) -> npt.NDArray[np.signedinteger[Any]]:
-        """The Grundy values of the heaps from `start` to `to`, both included.
+        """The Grundy values or scores of the heaps from `start` to `to`, both included.
 
         The array has an axis for each number of a heap, and the narrowest signed type that holds
-        its entries: widen it with `astype` before arithmetic. If a `require` rules some heaps
-        out, it is a masked array.
+        its entries: widen it with `astype` before arithmetic. Scores are always `int64`. If a
+        `require` rules some heaps out, it is a masked array.
 
         With `outcomes`, or in a game without values, an entry is 1 where the player to move wins,
         0 where they lose, and -1 for a draw.
@@ -182,11 +191,12 @@ class Game:
         flat = self._game.table(low, high, outcomes, self._limit(None, float("inf")))
         self._warn()
         table = flat.reshape([high - low + 1] * len(self._rules.heap_names))
-        if flat.min() > _ABSENT:
+        absent = _ABSENT_SCORE if self._rules.is_scored and not outcomes else _ABSENT
+        if flat.min() > absent:
             return table
         from numpy.ma import MaskedArray
 
-        return MaskedArray(table, table == _ABSENT)
+        return MaskedArray(table, table == absent)
 
     def pattern(
         self,
@@ -247,9 +257,9 @@ class Game:
         A function predicts the game. Its arguments are the numbers of one or more heaps, and any
         parameters by their names. A number that has a default is passed only to an argument of its
         own name. It returns a bool for whether the player to move wins, an
-        integer for the Grundy value, or the winner's name. It gets every small input, and then
-        large ones for as long as it stays quick. If it raises on the least input on which it
-        fails, so does this call.
+        integer for the Grundy value or the score, or the winner's name. It gets every small input,
+        and then large ones for as long as it stays quick. If it raises on the least input on which
+        it fails, so does this call.
 
         Args:
             claim: A condition in the rule language, or a function.

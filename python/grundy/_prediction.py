@@ -17,7 +17,7 @@ _RIGHT, _WRONG = -1, -2
 # The seconds that one call may be expected to take.
 _SLOW = 0.1
 
-_OWN_NAMES = {"predicted_by_function", "answer_", "winner_"}
+_OWN_NAMES = {"score_", "score", "abs", "predicted_by_function", "answer_", "winner_"}
 
 
 def _reach(size: int, elapsed: float) -> int:
@@ -60,7 +60,7 @@ def _position(variables: dict[str, str], rules: _native.Rules) -> str:
     if not numbers or len(numbers) % size:
         heap = ", ".join(rules.heap_names)
         raise TypeError(f"the function must take the numbers of some heaps, such as ({heap})")
-    if rules.is_list:
+    if rules.has_lists:
         return f"[{', '.join(numbers)}]"
     heaps = (", ".join(numbers[first : first + size]) for first in range(0, len(numbers), size))
     return f"[({'), ('.join(heaps)})]"
@@ -93,6 +93,10 @@ class Prediction:
         self.winners = {1: first, 0: other, -1: "Draw"}
         outcome = f"1 if winner_ == {first} else 0 if winner_ == {other} else -1"
         is_value = f" or (answer_ >= 0 and answer_ == grundy({position}))" if has_values else ""
+        self.is_scored = rules.is_scored
+        if self.is_scored:
+            scores = f"for score_ in [score({position}, {first})]"
+            is_value = f" or any(answer_ == 2 * abs(score_) - (score_ < 0) {scores})"
         call = f"{self.NAME}({outcome}, {', '.join(self.variables[it] for it in self.names)})"
         loops = f"for winner_ in [winner({position}, {first})] for answer_ in [{call}]"
         self.claim = f"any(answer_ == {_RIGHT}{is_value} {loops})"
@@ -142,7 +146,11 @@ class Prediction:
             return _RIGHT if result == self.winners[outcome] else _WRONG
         if self.has_values and hasattr(result, "__index__"):
             return operator.index(result) if result >= 0 else _WRONG
-        value = ", a Grundy value" if self.has_values else ""
+        if self.is_scored and hasattr(result, "__index__"):
+            # Negative answers mean other things, so scores are folded into the natural numbers.
+            score = operator.index(result)
+            return 2 * abs(score) - (score < 0)
+        value = ", a Grundy value" if self.has_values else ", a score" if self.is_scored else ""
         raise TypeError(
             f"the function returned {result!r}; it must return whether the player to move wins"
             f"{value} or the winner's name ({self.winners[1]} or {self.winners[0]})"

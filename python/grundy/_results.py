@@ -90,14 +90,16 @@ class Move(_Record):
 
     Attributes:
         index: The heap's place in the position, from 0.
-        heap: The heap: a number, or a tuple of its numbers.
+        heap: The heap: a number, or a tuple of its fields, with lists as tuples too.
         to: What replaces it, as pairs of a heap and how many copies of it there are.
+        gain: In a scoring game, the points that it gains for the mover.
     """
 
     index: int
-    heap: int | tuple[int, ...]
-    to: tuple[tuple[int | tuple[int, ...], int], ...]
+    heap: int | tuple[Any, ...]
+    to: tuple[tuple[int | tuple[Any, ...], int], ...]
     words: str
+    gain: int | None = None
 
     def __str__(self) -> str:
         return self.words
@@ -110,7 +112,8 @@ class Solution(_Record):
         outcome: For the player to move.
         winner: A player's name, or "Draw".
         grundy: The Grundy value.
-        move: A winning move.
+        score: In a scoring game, the first player's points less the second's.
+        move: A winning move, or in a scoring game the best move.
         method: The method that decided the outcome.
         drawing_move: In a drawn position, a move that holds the draw.
         ends_within: Where play can return, the most moves that the winner needs.
@@ -125,6 +128,7 @@ class Solution(_Record):
     move: Move | None
     evidence: Literal["proved", "conjectured"]
     method: str
+    score: int | None = None
     drawing_move: Move | None = None
     ends_within: int | None = None
     loopy_value: str | None = None
@@ -145,13 +149,14 @@ class Pattern(_Record):
     """The law behind a table. The fields of other kinds are None.
 
     Attributes:
-        kind: "periodic", "runs", "formula", "automaton" or "none".
+        kind: "periodic", "interleaved", "runs", "formula", "automaton" or "none".
         description: The law in a sentence.
         evidence: None if no law was found.
         checked_to: Unless the law is proved, the largest heap that was looked at.
         losing: The first few losing heaps.
         certificate: The proof, as the text of a file for `grundy verify`.
         period, preperiod, saltus: g(n + period) = g(n) + saltus for all n >= preperiod.
+        saltuses: For "interleaved" scores, what each period adds to each entry of the cycle.
         cycle: The entries of the first period, or the first hundred of them.
         runs, to: Pairs of a run's first heap and its entry, which cover the heaps up to `to`.
         formula: The value, or the condition under which the player to move loses.
@@ -159,7 +164,7 @@ class Pattern(_Record):
     """
 
     kind: str
-    of: Literal["values", "outcomes"]
+    of: Literal["values", "outcomes", "scores"]
     description: str
     evidence: Literal["proved", "conjectured"] | None
     method: str | None
@@ -169,6 +174,7 @@ class Pattern(_Record):
     period: int | None = None
     preperiod: int | None = None
     saltus: int | None = None
+    saltuses: tuple[int | None, ...] | None = None
     cycle: tuple[int | None, ...] | None = None
     runs: tuple[tuple[int, int | None], ...] | None = None
     to: int | None = None

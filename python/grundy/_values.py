@@ -9,9 +9,10 @@ from typing import SupportsIndex, TypeAlias
 
 from . import _native
 
-Heap: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex]
+Nested: TypeAlias = SupportsIndex | Iterable["Nested"]
+Heap: TypeAlias = str | Nested
 Position: TypeAlias = Heap | Iterable[Heap]
-Value: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex]
+Value: TypeAlias = str | Nested
 
 # An endless iterator must not fill the memory.
 _LONGEST_LIST = 100_000

@@ -99,14 +99,14 @@ impl Verify {
 
 fn write_pattern(out: &mut Output, pattern: &grundy::Pattern) -> Done {
     let mut wording = wording::pattern(&json!(pattern));
-    let is_values = pattern.quantity == Quantity::Values;
+    let is_values = pattern.quantity != Quantity::Outcomes;
     out.headline(&wording.headline, &wording.continuation)?;
     match &pattern.law {
         Law::Runs { runs, .. } => {
             wording.facts.retain(|fact| fact.label != wording::RUNS);
             write_runs(out, runs, is_values)?;
         }
-        Law::None { .. } if is_values => {
+        Law::None { .. } if pattern.quantity == Quantity::Values => {
             writeln!(out, "Who wins may still follow one: try --outcomes.")?
         }
         _ => {}

@@ -21,6 +21,7 @@ const HELP: &str = "\
   a, b, …      one of the listed moves
   9 -> 3 4     turn the heap 9 into the heaps 3 and 4; `9 -> nothing` removes it
   3 4          the same, where only one heap could become these
+  set …        on a grid, the cells that change: set g[0][1] to 2
   take 2       the words of a listed move, or just what to take from the only heap
   hint, h      who is winning, and the best move
   undo, u      take back your last move
@@ -129,7 +130,8 @@ impl Match<'_> {
 
     /// Lets the solver move if it is its turn, and shows the position. False once the game is over.
     fn show(&mut self) -> Result<bool, Failure> {
-        if self.turn.player != self.user {
+        // Under `turn`, the solver may move several times in a row.
+        while self.turn.player != self.user && self.turn.winner.is_none() && !self.is_repeated()? {
             self.out.flush()?;
             let can_undo = self.earlier.last().is_some_and(|turn| turn.player == self.user);
             match self.game.advise(&self.turn) {
@@ -138,15 +140,33 @@ impl Match<'_> {
                     writeln!(self.out, "grundy found no reply, so your move is taken back.")?;
                     self.undo()?;
                 }
-                advice => advice?.best_move.iter().try_for_each(|reply| self.make(reply))?,
+                advice => match advice?.best_move {
+                    Some(reply) => self.make(&reply)?,
+                    None => break,
+                },
             }
         }
         let heaps =
             if self.turn.heaps.is_empty() { "no heaps".into() } else { self.turn.to_string() };
         write!(self.out, "\nPosition:  ")?;
-        self.out.headline(heaps, "")?;
+        for (place, line) in heaps.lines().enumerate() {
+            write!(self.out, "{:1$}", "", if place == 0 { 0 } else { "Position:  ".len() })?;
+            self.out.headline(line, "")?;
+        }
+        if let Some(score) = &self.turn.score {
+            let lead = if self.user == self.rules.players()[0] { score.clone() } else { -score };
+            match () {
+                () if lead > 0 => writeln!(self.out, "Score:     you lead by {lead}")?,
+                () if lead < 0 => writeln!(self.out, "Score:     grundy leads by {}", -lead)?,
+                () => writeln!(self.out, "Score:     level")?,
+            }
+        }
         let drawn = self.is_repeated()?.then_some("A draw: this position has come up three times.");
-        let won = |winner: &String| if *winner == self.user { "You win!" } else { "grundy wins." };
+        let won = |winner: &String| match winner.as_str() {
+            "Draw" => "A draw.",
+            name if name == self.user => "You win!",
+            _ => "grundy wins.",
+        };
         if let Some(ending) = self.turn.winner.as_ref().map(won).or(drawn) {
             self.out.headline(ending, "")?;
             return Ok(false);
@@ -156,7 +176,11 @@ impl Match<'_> {
                 self.out.headline(format_args!("  {letter}"), format_args!("  {listed}"))?;
             }
         } else if let Some(example) = self.turn.moves.first() {
-            let example = write_move(example);
+            let example = if example.from_fields.is_some() {
+                example.to_string()
+            } else {
+                write_move(example)
+            };
             writeln!(
                 self.out,
                 "There are too many moves to list. Type what a heap becomes, as in: {example}"
@@ -202,7 +226,7 @@ impl Match<'_> {
                 return self.make(&listed).map(|()| Next::Show);
             }
             _ => {
-                let typed = read_move(self.game, &self.turn, line)?;
+                let typed = read_move(self.rules, self.game, &self.turn, line)?;
                 return self.make(&typed).map(|()| Next::Show);
             }
         }

@@ -18,7 +18,9 @@ const SHORT_FORM: usize = 200;
   grundy solve wythoff 1e6,1e7
   grundy solve beaver '[15] * 999' -p k=4
   grundy solve cutcake 4,9 6,3 --first Right
-  grundy solve kayles 5 9 11 --misere")]
+  grundy solve kayles 5 9 11 --misere
+  grundy solve either-end 10 80 90 30
+  grundy solve cram '[[0] * 4] * 3'")]
 pub struct Solve {
     #[command(flatten)]
     game: GameName,

@@ -94,7 +94,11 @@ impl Table {
         quantity: Quantity,
         sizes: &RangeInclusive<Int>,
     ) -> Box<dyn Layout> {
-        let entry = if quantity == Quantity::Values { "grundy" } else { "wins" };
+        let entry = match quantity {
+            Quantity::Values => "grundy",
+            Quantity::Scores => "score",
+            _ => "wins",
+        };
         match self.format {
             _ if as_json => Box::new(TableWriter::new(quantity)),
             Format::Text => Box::new(Text::new(names, quantity, sizes)),
@@ -148,11 +152,14 @@ fn write_summary(out: &mut dyn Write, summary: &Summary, quantity: Quantity) -> 
     if summary.drawn > 0 {
         writeln!(out, "Drawn:          {}", summary.drawn)?;
     }
-    if let (Some(max), Some(heap), Quantity::Values) = (&summary.max, &summary.max_at, quantity) {
-        writeln!(out, "Sum of values:  {}", summary.sum)?;
+    if let (Some(max), Some(heap), false) =
+        (&summary.max, &summary.max_at, quantity == Quantity::Outcomes)
+    {
+        let entry = if quantity == Quantity::Scores { "score" } else { "value" };
+        writeln!(out, "Sum of {entry}s:  {}", summary.sum)?;
         writeln!(
             out,
-            "Largest value:  {max}, first at {}",
+            "Largest {entry}:  {max}, first at {}",
             heap.iter().map(Int::to_string).collect::<Vec<_>>().join(",")
         )?;
     }
@@ -362,7 +369,7 @@ impl Layout for Text {
         if let Some((_, cells)) = self.held.last_mut() {
             cells.resize(column, String::new());
             cells.push(match self.quantity {
-                Quantity::Values => entry.to_string(),
+                Quantity::Values | Quantity::Scores => entry.to_string(),
                 _ if *entry < 0 => {
                     self.has_draws = true;
                     "D".to_owned()

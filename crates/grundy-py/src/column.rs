@@ -8,11 +8,15 @@ use pyo3::prelude::*;
 /// The entry of a heap that does not exist. A draw is -1.
 const ABSENT: i8 = -2;
 
+/// The same among scores, which may be negative.
+const ABSENT_SCORE: i64 = i64::MIN;
+
 pub enum Column {
     Bytes(Vec<i8>),
     Shorts(Vec<i16>),
     Words(Vec<i32>),
     Longs(Vec<i64>),
+    Scores(Vec<i64>),
 }
 
 fn reserved<T>(length: usize) -> PyResult<Vec<T>> {
@@ -30,12 +34,12 @@ fn widened<T: Copy, Wide: From<T>>(cells: &[T], length: usize) -> PyResult<Vec<W
 }
 
 /// Appends entries, after any heaps that were left out; false if they do not fit.
-fn put<T: TryFrom<i64> + From<i8> + Copy>(
+fn put<T: TryFrom<i64> + Copy>(
     cells: &mut Vec<T>,
     place: usize,
     labels: &Labels,
+    absent: T,
 ) -> bool {
-    let absent = T::from(ABSENT);
     cells.resize(place, absent);
     match labels {
         Labels::One(entry) => entry
@@ -60,8 +64,12 @@ fn put<T: TryFrom<i64> + From<i8> + Copy>(
 }
 
 impl Column {
-    pub fn new(length: usize) -> PyResult<Column> {
-        reserved(length).map(Column::Bytes)
+    pub fn new(length: usize, are_scores: bool) -> PyResult<Column> {
+        if are_scores {
+            reserved(length).map(Column::Scores)
+        } else {
+            reserved(length).map(Column::Bytes)
+        }
     }
 
     /// Places must come in order.
@@ -71,8 +79,8 @@ impl Column {
                 Column::Bytes(cells) => Column::Shorts(widened(cells, cells.capacity())?),
                 Column::Shorts(cells) => Column::Words(widened(cells, cells.capacity())?),
                 Column::Words(cells) => Column::Longs(widened(cells, cells.capacity())?),
-                Column::Longs(_) => {
-                    let problem = "a value needs more than 64 bits; ask `grundy` for it";
+                Column::Longs(_) | Column::Scores(_) => {
+                    let problem = "a value needs more than 64 bits; ask for that heap alone";
                     return Err(PyOverflowError::new_err(problem));
                 }
             }
@@ -82,28 +90,34 @@ impl Column {
 
     fn put(&mut self, place: usize, labels: &Labels) -> bool {
         match self {
-            Column::Bytes(cells) => put(cells, place, labels),
-            Column::Shorts(cells) => put(cells, place, labels),
-            Column::Words(cells) => put(cells, place, labels),
-            Column::Longs(cells) => put(cells, place, labels),
+            Column::Bytes(cells) => put(cells, place, labels, ABSENT),
+            Column::Shorts(cells) => put(cells, place, labels, ABSENT.into()),
+            Column::Words(cells) => put(cells, place, labels, ABSENT.into()),
+            Column::Longs(cells) => put(cells, place, labels, ABSENT.into()),
+            Column::Scores(cells) => {
+                !matches!(labels, Labels::One(score) if *score == ABSENT_SCORE)
+                    && put(cells, place, labels, ABSENT_SCORE)
+            }
         }
     }
 
     /// The array, with any heaps at its end that were left out.
     pub fn into_array(self, py: Python<'_>, length: usize) -> Bound<'_, PyAny> {
-        fn array<T: numpy::Element + From<i8> + Clone>(
+        fn array<T: numpy::Element + Clone>(
             py: Python<'_>,
             mut cells: Vec<T>,
             length: usize,
+            absent: T,
         ) -> Bound<'_, PyAny> {
-            cells.resize(length, ABSENT.into());
+            cells.resize(length, absent);
             cells.into_pyarray(py).into_any()
         }
         match self {
-            Column::Bytes(cells) => array(py, cells, length),
-            Column::Shorts(cells) => array(py, cells, length),
-            Column::Words(cells) => array(py, cells, length),
-            Column::Longs(cells) => array(py, cells, length),
+            Column::Bytes(cells) => array(py, cells, length, ABSENT),
+            Column::Shorts(cells) => array(py, cells, length, ABSENT.into()),
+            Column::Words(cells) => array(py, cells, length, ABSENT.into()),
+            Column::Longs(cells) => array(py, cells, length, ABSENT.into()),
+            Column::Scores(cells) => array(py, cells, length, ABSENT_SCORE),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use grundy::{Int, Position, Rules};
+use grundy::{Int, Nested, Position, Rules};
 use num_bigint::BigInt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -121,9 +121,67 @@ fn as_range(object: &Bound<'_, PyAny>) -> PyResult<Option<Heaps>> {
     Ok(Some(Heaps::Written(vec![text])))
 }
 
+/// `left` is how many more numbers and lists may be read.
+fn nested(object: &Bound<'_, PyAny>, levels: usize, left: &mut usize) -> PyResult<Nested> {
+    *left = left
+        .checked_sub(1)
+        .ok_or_else(|| PyValueError::new_err("a position has too many numbers"))?;
+    match items(object) {
+        None => object.extract().map(|Number(number)| Nested::Number(number)),
+        Some(_) if levels == 0 => {
+            Err(PyValueError::new_err("a position's lists are nested too deeply"))
+        }
+        Some(all) => {
+            all.map(|it| nested(&it?, levels - 1, left)).collect::<PyResult<_>>().map(Nested::List)
+        }
+    }
+}
+
+fn has_depth(value: &Nested, depth: usize) -> bool {
+    match value {
+        Nested::List(items) => depth > 0 && items.iter().all(|item| has_depth(item, depth - 1)),
+        _ => depth == 0,
+    }
+}
+
+/// Reads heaps that hold lists. Their depth tells whether the arguments are the fields of one heap,
+/// several heaps, or one list of heaps.
+fn nested_heaps(arguments: &Bound<'_, PyTuple>, rules: &Rules) -> PyResult<Heaps> {
+    if let Ok(written) = arguments
+        .iter()
+        .map(|it| it.cast::<PyString>().map(ToString::to_string).map_err(drop))
+        .collect()
+    {
+        return Ok(Heaps::Written(written));
+    }
+    // A list of heaps, each a tuple of grids.
+    let mut left = MOST_HEAPS;
+    let all: Vec<Nested> =
+        arguments.iter().map(|it| nested(&it, 4, &mut left)).collect::<PyResult<_>>()?;
+    let depths: Vec<usize> = rules.heap_fields().map(|(_, depth)| depth).collect();
+    let are_fields = |values: &[Nested]| {
+        (rules.heap_names().count()..=depths.len()).contains(&values.len())
+            && values.iter().zip(&depths).all(|(value, &depth)| has_depth(value, depth))
+    };
+    let is_heap = |value: &Nested| {
+        are_fields(std::slice::from_ref(value))
+            || (depths.len() > 1 && matches!(value, Nested::List(fields) if are_fields(fields)))
+    };
+    Ok(Heaps::Known(match &all[..] {
+        [_, _, ..] if are_fields(&all) => Position::of_nested([Nested::List(all)]),
+        [lone @ Nested::List(heaps)] if !is_heap(lone) && heaps.iter().all(is_heap) => {
+            Position::of_nested(heaps.clone())
+        }
+        _ => Position::of_nested(all),
+    }))
+}
+
 /// Reads `f(3, 4)`, `f([3, 4])` and `f((3, 5), (1, 2))`. Where a heap needs two numbers, the first two
 /// can only mean one heap.
 pub fn heaps(arguments: &Bound<'_, PyTuple>, rules: &Rules) -> PyResult<Heaps> {
+    if !rules.is_list() && rules.heap_fields().any(|(_, depth)| depth > 0) {
+        return nested_heaps(arguments, rules);
+    }
     let given = rules.heap_names().count();
     let lone = arguments.get_item(0).ok().filter(|_| arguments.len() == 1);
     if let Some(range) = lone.as_ref().map(as_range).transpose()?.flatten() {

@@ -55,8 +55,13 @@ impl Rules {
     }
 
     #[getter]
-    fn is_list(&self) -> bool {
-        self.0.is_list()
+    fn has_lists(&self) -> bool {
+        self.0.heap_fields().any(|(_, depth)| depth > 0)
+    }
+
+    #[getter]
+    fn is_scored(&self) -> bool {
+        self.0.is_scored()
     }
 
     fn is_free(&self, name: &str) -> bool {
@@ -264,6 +269,14 @@ impl Game {
         self.ask_about(position, seconds, |game, position| game.grundy(&position)).map(Number)
     }
 
+    fn score(&self, position: &Bound<'_, PyTuple>, seconds: Seconds) -> PyResult<Number> {
+        self.ask_about(position, seconds, |game, position| game.score(&position)).map(Number)
+    }
+
+    fn remoteness(&self, position: &Bound<'_, PyTuple>, seconds: Seconds) -> PyResult<Number> {
+        self.ask_about(position, seconds, |game, position| game.remoteness(&position)).map(Number)
+    }
+
     fn count_losing(
         &self,
         k: Number,
@@ -313,7 +326,8 @@ impl Game {
         let length = side.and_then(|side| side.checked_pow(self.rules.heap_names().count() as u32));
         let (side, length) =
             side.zip(length).ok_or(PyMemoryError::new_err("the table is too large"))?;
-        let (mut column, mut stored) = (Column::new(length)?, Ok(()));
+        let are_scores = self.rules.is_scored() && !outcomes;
+        let (mut column, mut stored) = (Column::new(length, are_scores)?, Ok(()));
         let offset = |size: &Int| (size - &low).to_u64().unwrap_or(0) as usize;
         self.ask(py, seconds, |game| {
             game.table_in_lines(

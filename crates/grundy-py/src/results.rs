@@ -1,8 +1,6 @@
 //! The library's results as dictionaries, with the field names of the command's JSON.
 
-use grundy::{
-    ClaimReport, Evidence, Int, Law, Move, Outcome, Pattern, Quantity, Solution, Verdict,
-};
+use grundy::{ClaimReport, Evidence, Int, Law, Move, Nested, Outcome, Pattern, Solution, Verdict};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
@@ -31,21 +29,40 @@ fn heap<'py>(py: Python<'py>, numbers: Vec<Int>, is_list: bool) -> PyResult<Boun
     }
 }
 
+fn nested(py: Python<'_>, value: Nested) -> PyResult<Bound<'_, PyAny>> {
+    match value {
+        Nested::Number(number) => Number(number).into_pyobject(py),
+        Nested::List(items) => {
+            let items = items.into_iter().map(|item| nested(py, item));
+            PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?).map(Bound::into_any)
+        }
+        _ => Ok(py.None().into_bound(py)),
+    }
+}
+
 fn evidence(py: Python<'_>, evidence: Evidence) -> &Bound<'_, PyString> {
     if evidence == Evidence::Proved { intern!(py, "proved") } else { intern!(py, "conjectured") }
 }
 
 fn of_move(py: Python<'_>, chosen: Move, is_list: bool) -> Fields<'_> {
     let words = chosen.to_string();
-    let parts =
-        chosen.to.into_iter().map(|it| Ok((heap(py, it.heap, is_list)?, Number(it.copies))));
-    Ok(set!(
+    let heap = |numbers, fields: Option<Vec<Nested>>| match fields {
+        Some(mut fields) if fields.len() == 1 => nested(py, fields.remove(0)),
+        Some(fields) => nested(py, Nested::List(fields)),
+        None => heap(py, numbers, is_list),
+    };
+    let parts = chosen.to.into_iter().map(|it| Ok((heap(it.heap, it.fields)?, Number(it.copies))));
+    let fields = set!(
         PyDict::new(py),
         "index": Number(chosen.index),
-        "heap": heap(py, chosen.from, is_list)?,
+        "heap": heap(chosen.from, chosen.from_fields)?,
         "to": PyTuple::new(py, parts.collect::<PyResult<Vec<_>>>()?)?,
         "words": words,
-    ))
+    );
+    if let Some(gain) = chosen.gain {
+        fields.set_item("gain", Number(gain))?;
+    }
+    Ok(fields)
 }
 
 /// Fields that most games lack are left out, and the class supplies `None`.
@@ -61,12 +78,15 @@ pub fn solution(py: Python<'_>, solution: Solution, is_list: bool) -> Fields<'_>
         "outcome": outcome,
         "winner": solution.winner,
         "grundy": solution.grundy.map(Number),
-        "move": moved(solution.winning_move)?,
+        "move": moved(solution.best_move)?,
         "evidence": evidence(py, solution.evidence),
         "method": solution.method,
     );
     if let Some(chosen) = moved(solution.drawing_move)? {
         fields.set_item("drawing_move", chosen)?;
+    }
+    if let Some(score) = solution.score {
+        fields.set_item("score", Number(score))?;
     }
     if let Some(length) = solution.ends_within {
         fields.set_item("ends_within", Number(length))?;
@@ -94,7 +114,7 @@ pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
     let fields = set!(
         PyDict::new(py),
         "kind": kind.as_str(),
-        "of": if pattern.quantity == Quantity::Values { "values" } else { "outcomes" },
+        "of": json!(pattern.quantity).as_str(),
         "description": pattern.description,
         "evidence": pattern.evidence.map(|it| evidence(py, it)),
         "method": pattern.method,
@@ -108,6 +128,13 @@ pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
             "period": Number(period),
             "preperiod": Number(preperiod),
             "saltus": Number(saltus),
+            "cycle": PyTuple::new(py, cycle.into_iter().map(|entry| entry.map(Number)))?,
+        ),
+        Law::Interleaved { period, preperiod, saltuses, cycle, .. } => set!(
+            fields,
+            "period": Number(period),
+            "preperiod": Number(preperiod),
+            "saltuses": PyTuple::new(py, saltuses.into_iter().map(|entry| entry.map(Number)))?,
             "cycle": PyTuple::new(py, cycle.into_iter().map(|entry| entry.map(Number)))?,
         ),
         Law::Runs { runs, to, .. } => {

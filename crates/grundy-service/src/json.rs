@@ -36,6 +36,7 @@ pub fn catalogue() -> Result<Value, grundy::Error> {
 /// Some rules, and what they declare.
 pub fn rules(rules: &Rules) -> Result<Value, grundy::Error> {
     let parameter = |name| json!({ "name": name, "default": rules.default_of(name) });
+    let field = |(name, depth)| json!({ "name": name, "depth": depth });
     Ok(json!({
         "title": rules.title(),
         "description": rules.description(),
@@ -43,7 +44,9 @@ pub fn rules(rules: &Rules) -> Result<Value, grundy::Error> {
         "players": rules.players(),
         "parameters": rules.parameters().map(parameter).collect::<Vec<_>>(),
         "heap": rules.heap_names().collect::<Vec<_>>(),
+        "fields": rules.heap_fields().map(field).collect::<Vec<_>>(),
         "is_list": rules.is_list(),
+        "is_scored": rules.is_scored(),
         "is_misere": rules.is_misere(),
         "is_partisan": rules.is_partisan(),
         "has_values": Game::new(rules, Setup::default())?.has_values(),

@@ -80,6 +80,7 @@ struct Fields {
     #[serde(rename = "move")]
     typed_move: Option<String>,
     best: bool,
+    score: Option<Text>,
     wording: bool,
 }
 
@@ -142,8 +143,8 @@ static ROUTES: [Route; 11] = [
         fields: "to from outcomes thermograph width first",
         answer: Question::plot,
     },
-    Route { name: "play", fields: "heaps move best first", answer: Question::play },
-    Route { name: "hint", fields: "heaps first", answer: Question::hint },
+    Route { name: "play", fields: "heaps move best first score", answer: Question::play },
+    Route { name: "hint", fields: "heaps first score", answer: Question::hint },
 ];
 
 impl Route {
@@ -338,7 +339,17 @@ impl Question {
 
     fn turn(&self) -> Result<(Game, Turn), Error> {
         let (mut game, position) = self.game_at_heaps()?;
-        let turn = game.start(&position)?;
+        let mut turn = game.start(&position)?;
+        // No state is kept between requests, so each carries the points so far.
+        if let Some(score) = &self.fields.score {
+            let Some(points) = &mut turn.score else {
+                return Err(Error::BadRequest("`score` is for scoring games".to_owned()));
+            };
+            if turn.winner.is_some() {
+                return Err(Error::BadRequest("`score` is for a game that is not over".to_owned()));
+            }
+            *points = score.0.parse()?;
+        }
         Ok((game, turn))
     }
 
@@ -349,7 +360,7 @@ impl Question {
             Some(_) if self.fields.best => {
                 return Err(Error::BadRequest("give either `move` or `best`".to_owned()));
             }
-            Some(line) => Some(typed::read_move(&mut game, &turn, line)?),
+            Some(line) => Some(typed::read_move(&self.rules()?, &mut game, &turn, line)?),
             None if self.fields.best => game.advise(&turn)?.best_move,
             None => None,
         };

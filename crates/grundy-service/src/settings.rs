@@ -57,9 +57,13 @@ impl Settings {
     }
 }
 
-/// Grundy values, unless outcomes are asked for or the game has no values.
+/// Grundy values or scores, unless outcomes are asked for or the game has neither.
 pub fn quantity(game: &Game, outcomes: bool) -> Quantity {
-    if outcomes || !game.has_values() { Quantity::Outcomes } else { Quantity::Values }
+    match () {
+        () if !outcomes && game.has_values() => Quantity::Values,
+        () if !outcomes && game.has_scores() => Quantity::Scores,
+        () => Quantity::Outcomes,
+    }
 }
 
 /// The heaps from one expression's value to another's.

@@ -1,8 +1,11 @@
 //! Positions and moves as people type them on one line, in the terminal or on the page.
 
-use grundy::{Game, Int, Move, Part, Position, Turn};
+use grundy::{Game, Int, Move, Nested, Part, Position, Rules, Turn};
 
 use crate::error::Error;
+
+/// What comes before the points in the words for a move.
+const GAIN: &str = ", and gain ";
 
 /// Splits a line into one argument for each heap: at spaces, but not within an expression.
 pub fn heaps(line: &str) -> Vec<String> {
@@ -52,17 +55,53 @@ fn without_commas(list: &str) -> String {
 }
 
 /// Reads `FROM -> TO`, `TO` alone, or the words in which moves are described.
-pub fn read_move(game: &mut Game, turn: &Turn, line: &str) -> Result<Move, Error> {
+pub fn read_move(rules: &Rules, game: &mut Game, turn: &Turn, line: &str) -> Result<Move, Error> {
     let line = line.replace(['→', '⇒'], "->").replace("=>", "->");
     let line = line.trim().trim_end_matches('.');
+    // Only its spelling tells a listed move from another with the same result and a different gain.
+    let mut alike = turn.moves.iter().filter(|it| write_move(it) == line || it.to_string() == line);
+    if let (Some(only), None) = (alike.next(), alike.next()) {
+        return Ok(only.clone());
+    }
+    let line = line.split_once(GAIN).map_or(line, |(before, _)| before);
     let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
     let (from, to) = match (&*verb.to_lowercase(), rest.split_once(" into ")) {
         ("split" | "turn", Some((from, to))) => (from, without_commas(to)),
         ("remove", _) if rest.starts_with("the heap ") => (&rest[9..], String::new()),
+        ("set", _) => return read_setting(rules, game, turn, rest),
         ("take" | "remove", _) => return read_taking(game, turn, rest),
         _ => line.split_once("->").map_or(("", line.into()), |(from, to)| (from, to.into())),
     };
     Ok(find(game, turn, from, &to)?)
+}
+
+/// Reads what follows the verb in "set g[0][1] to 2 and g[1][1] to 2", in a position of one heap.
+fn read_setting(rules: &Rules, game: &mut Game, turn: &Turn, words: &str) -> Result<Move, Error> {
+    let [Part { fields: Some(before), .. }] = &turn.heaps[..] else {
+        return Err(Error::BadRequest(
+            "`set` needs a position of one heap with a grid; write FROM -> TO".to_owned(),
+        ));
+    };
+    let mut fields = before.clone();
+    for change in words.replace(" and ", ",").split(',').map(str::trim) {
+        let unknown = || {
+            Error::BadRequest(format!(
+                "`{change}` sets no cell of this heap; write it as g[0][1] to 2"
+            ))
+        };
+        let (cell, value) =
+            change.split_once(" to ").or(change.split_once('=')).ok_or_else(unknown)?;
+        let mut path = cell.split(['[', ']']).map(str::trim).filter(|step| !step.is_empty());
+        let name = path.next();
+        let field = rules.heap_fields().position(|(known, _)| Some(known) == name);
+        let cell =
+            path.fold(field.and_then(|place| fields.get_mut(place)), |list, index| match list? {
+                Nested::List(items) => items.get_mut(index.parse::<usize>().ok()?),
+                _ => None,
+            });
+        *cell.ok_or_else(unknown)? = Nested::Number(value.parse()?);
+    }
+    Ok(find(game, turn, &spelled_fields(before), &spelled_fields(&fields))?)
 }
 
 /// Reads what follows the verb in "take 2", "take 2 from 9" or "take 2 from 9, leaving 3 and 4".
@@ -101,16 +140,39 @@ fn find(game: &mut Game, turn: &Turn, from: &str, to: &str) -> Result<Move, grun
     game.find_move(turn, from.as_ref(), &to)
 }
 
+fn spelled(value: &Nested) -> String {
+    match value {
+        Nested::List(items) => {
+            format!("[{}]", items.iter().map(spelled).collect::<Vec<_>>().join(","))
+        }
+        Nested::Number(number) => number.to_string(),
+        _ => String::new(),
+    }
+}
+
+fn spelled_fields(fields: &[Nested]) -> String {
+    let all = fields.iter().map(spelled).collect::<Vec<_>>().join(",");
+    if fields.len() > 1 { format!("({all})") } else { all }
+}
+
 /// A move as [`read_move`] reads it.
 pub fn write_move(chosen: &Move) -> String {
-    let heap = |numbers: &[Int]| numbers.iter().map(Int::to_string).collect::<Vec<_>>().join(",");
-    let part = |Part { heap: numbers, copies, .. }: &Part| match copies.to_u64() {
-        Some(few @ ..=4) => vec![heap(numbers); few as usize].join(" "),
-        _ if numbers.len() > 1 => format!("[({})]*{copies}", heap(numbers)),
-        _ => format!("[{}]*{copies}", heap(numbers)),
+    let heap = |numbers: &[Int], fields: &Option<Vec<Nested>>| match fields {
+        Some(fields) => spelled_fields(fields),
+        None if numbers.is_empty() => "[]".to_owned(),
+        None => numbers.iter().map(Int::to_string).collect::<Vec<_>>().join(","),
+    };
+    let part = |Part { heap: numbers, fields, copies, .. }: &Part| match copies.to_u64() {
+        Some(few @ ..=4) => vec![heap(numbers, fields); few as usize].join(" "),
+        _ if numbers.len() > 1 && fields.is_none() => {
+            format!("[({})]*{copies}", heap(numbers, fields))
+        }
+        _ => format!("[{}]*{copies}", heap(numbers, fields)),
     };
     let to = chosen.to.iter().map(part).collect::<Vec<_>>().join(" ");
-    format!("{} -> {}", heap(&chosen.from), if to.is_empty() { "nothing" } else { &to })
+    let gain = chosen.gain.as_ref().filter(|gain| **gain != 0).map(|gain| format!("{GAIN}{gain}"));
+    let from = heap(&chosen.from, &chosen.from_fields);
+    format!("{from} -> {}{}", if to.is_empty() { "nothing" } else { &to }, gain.unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -119,11 +181,12 @@ mod tests {
 
     use super::{read_move, write_move};
 
-    fn start(spec: &str, heaps: &str) -> (Game, grundy::Turn) {
-        let mut game = Game::new(&Rules::from_spec(spec).unwrap(), Setup::default()).unwrap();
+    fn start(spec: &str, heaps: &str) -> (Rules, Game, grundy::Turn) {
+        let rules = Rules::from_spec(spec).unwrap();
+        let mut game = Game::new(&rules, Setup::default()).unwrap();
         let position = game.position(&super::heaps(heaps)).unwrap();
         let turn = game.start(&position).unwrap();
-        (game, turn)
+        (rules, game, turn)
     }
 
     #[test]
@@ -135,14 +198,20 @@ mod tests {
             ("wythoff", "2,3"),
             ("fibonacci-nim", "9"),
             ("chomp", "3 2"),
+            ("cram", "[[0,0,0],[0,1,0]]"),
+            ("either-end", "3 9 3"),
+            ("heap n; move n - 1 gains k for k in -1 to 1", "2"),
+            ("heap a[], b[]; move (b, remove(a, i)) for i in 0 to len(a) - 1", "([1,2],[3])"),
+            ("heap a[]; move [a[:i], a[i + 1:]] for i in 0 to len(a) - 1", "1 2 3"),
             ("heap n; move [n // t] * t for t in 2 to n", "12"),
         ];
         for (spec, heaps) in games {
-            let (mut game, turn) = start(spec, heaps);
+            let (rules, mut game, turn) = start(spec, heaps);
             assert!(!turn.moves.is_empty());
             for listed in &turn.moves {
                 for line in [listed.to_string(), write_move(listed)] {
-                    let read = read_move(&mut game, &turn, &line).ok().map(|it| it.to_string());
+                    let read =
+                        read_move(&rules, &mut game, &turn, &line).ok().map(|it| it.to_string());
                     assert_eq!(read, Some(listed.to_string()), "{spec}: {line}");
                 }
             }
@@ -150,10 +219,26 @@ mod tests {
     }
 
     #[test]
+    fn cells_are_set_in_any_order_and_only_where_they_exist() {
+        let (rules, mut game, turn) = start("cram", "[[0,0,0],[0,1,0]]");
+        let mut read =
+            |line| read_move(&rules, &mut game, &turn, line).ok().map(|it| it.to_string());
+        assert_eq!(
+            read("set board[0][1] = 1, board[0][0] = 1").unwrap(),
+            "set board[0][0] to 1 and board[0][1] to 1"
+        );
+        for line in
+            ["set board[0][1] to 1", "set board[0][3] to 1", "set h[0][0] to 1", "set board[0][0]"]
+        {
+            assert_eq!(read(line), None, "{line}");
+        }
+    }
+
+    #[test]
     fn taking_needs_no_heap_where_there_is_one_size() {
         let read = |spec, heaps, line| {
-            let (mut game, turn) = start(spec, heaps);
-            read_move(&mut game, &turn, line).ok().map(|it| write_move(&it))
+            let (rules, mut game, turn) = start(spec, heaps);
+            read_move(&rules, &mut game, &turn, line).ok().map(|it| write_move(&it))
         };
         assert_eq!(read("nim", "0 7 7", "Take 3").as_deref(), Some("7 -> 4"));
         assert_eq!(read("fibonacci-nim", "10", "take 2").as_deref(), Some("10,9 -> 8,4"));

@@ -66,12 +66,22 @@ fn moves(count: &str) -> String {
 /// A [`grundy::Solution`]. Where the position has several heaps, a move says which one it changes.
 pub fn solution(solution: &Value, has_several_heaps: bool) -> Wording {
     let wins = format!("{} wins", text(&solution["winner"]));
+    let score = solution["score"].as_str();
     let mut wording = match text(&solution["outcome"]) {
+        "draw" if score.is_some() => Wording::new("Draw", ": with best play the points are level."),
+        _ if let Some(score) = score => {
+            Wording::new(wins, format!(" by {}.", score.trim_start_matches('-')))
+        }
         "win" => Wording::new(wins, ", moving first."),
         "loss" => Wording::new(wins, ", moving second, whatever the opponent does."),
         _ => Wording::new("Draw", ": neither player can force a win."),
     };
-    for (label, field) in [("Winning move", "move"), ("Drawing move", "drawing_move")] {
+    wording.add("Score", score);
+    let kinds: &[_] = match score {
+        Some(_) => &[("Best move", "move")],
+        None => &[("Winning move", "move"), ("Drawing move", "drawing_move")],
+    };
+    for &(label, field) in kinds {
         let index = text(&solution[field]["index"]).parse::<grundy::Int>().ok();
         let place = match index.filter(|_| has_several_heaps) {
             Some(index) => format!(" (heap {})", index + 1),
@@ -94,7 +104,7 @@ pub fn solution(solution: &Value, has_several_heaps: bool) -> Wording {
     Wording { evidence: Some(format!("{evidence} ({method})")), ..wording }
 }
 
-/// An entry of a table of values, or of outcomes. It is `None` where there is no such heap.
+/// An entry of a table of values or scores, or of outcomes. It is `None` where there is no such heap.
 pub fn entry(entry: Option<&str>, is_value: bool) -> &str {
     match entry {
         None => "-",
@@ -113,20 +123,30 @@ fn listed(items: impl Iterator<Item = String>, count: usize, separator: &str) ->
 /// A [`grundy::Pattern`].
 pub fn pattern(pattern: &Value) -> Wording {
     let field = |name: &str| text(&pattern[name]);
-    let (description, is_value) = (field("description"), field("of") == "values");
+    let (description, is_value) = (field("description"), field("of") != "outcomes");
     let doubt = if field("evidence") == "conjectured" { "Conjecture: " } else { "" };
     let mut wording = Wording::new(format!("{doubt}{description}"), "");
     match field("kind") {
-        "periodic" => {
+        "periodic" | "interleaved" => {
             let (period, preperiod) = (field("period"), field("preperiod"));
             let rise = match field("saltus") {
-                "0" => String::new(),
+                "" | "0" => String::new(),
+                saltus if let Some(fall) = saltus.strip_prefix('-') => {
+                    format!(", falling by {fall}")
+                }
                 saltus => format!(", rising by {saltus}"),
             };
             wording.add("Period", Some(format!("{period}{rise}, from heap {preperiod} on")));
             let cycle = items(&pattern["cycle"]).iter().map(|it| entry(it.as_str(), true).into());
             let length = period.parse().unwrap_or(usize::MAX);
-            wording.add("Values", is_value.then(|| listed(cycle, length, " ")));
+            let label = if field("of") == "scores" { "Scores" } else { "Values" };
+            wording.add(label, is_value.then(|| listed(cycle, length, " ")));
+            let saltuses =
+                items(&pattern["saltuses"]).iter().map(|it| entry(it.as_str(), true).into());
+            wording.add(
+                "Saltuses",
+                (field("kind") == "interleaved").then(|| listed(saltuses, length, " ")),
+            );
         }
         "runs" => {
             let runs = items(&pattern["runs"]);
@@ -206,6 +226,16 @@ pub fn claim_report(report: &Value) -> Wording {
 /// Advice in a sentence or two, for the player who asked for it.
 pub fn hint(advice: &Advice) -> String {
     let Some(best) = &advice.best_move else { return "The game is over.".to_owned() };
+    if let Some(score) = &advice.score {
+        let margin = score.max(&-score).clone();
+        return match advice.outcome {
+            Outcome::Win => format!("You can win by {margin}: {best}."),
+            Outcome::Loss => {
+                format!("You lose by {margin} against best play. To lose by no more, {best}.")
+            }
+            _ => format!("With best play the points are level. To keep them so, {best}."),
+        };
+    }
     match (advice.outcome, &advice.ends_within) {
         (Outcome::Win, _) => format!("You can win: {best}."),
         (Outcome::Loss, Some(length)) => {

@@ -6,7 +6,9 @@
  *   help: string | null}} Diagnostic
  * @typedef {{title: string | null, rules: string, players: string[], heap: string[],
  *   parameters: {name: string, default: string | null}[], is_list: boolean, is_partisan: boolean,
- *   is_misere: boolean, has_values: boolean}} Facts
+ *   is_misere: boolean, has_values: boolean, is_scored: boolean,
+ *   fields: {name: string, depth: number}[]}} Facts
+ * @typedef {string | string[] | string[][]} Field
  * @typedef {{words: string, index: string, typed: string}} Move
  * @typedef {{headline: string, continuation: string, facts: {label: string, text: string}[],
  *   remarks: string[], assurance: string | null, warning: string | null}} Wording
@@ -15,10 +17,12 @@
  *   losing: string[][], checked_to?: string, formula?: string, period?: string, preperiod?: string,
  *   saltus?: string, cycle?: (string | null)[], runs?: {from: string, value: string | null}[],
  *   wording: Wording}} Pattern
- * @typedef {{of: string, rows: {heap: string[], value: string}[]}} Table
+ * @typedef {{of: "values" | "scores" | "outcomes",
+ *   rows: {heap: string[], value: string}[]}} Table
  * @typedef {{verdict: string, wording: Wording}} Report
- * @typedef {{position: string, heaps: {heap: string[], copies: string}[], player: string,
- *   winner: string | null, moves: Move[], has_more: boolean, played: Move | null}} Turn
+ * @typedef {{position: string, heaps: {heap: string[], fields?: Field[], copies: string}[],
+ *   player: string, score?: string, winner: string | null,
+ *   moves: Move[], has_more: boolean, played: Move | null}} Turn
  * @typedef {{list: {games: {name: string, title: string | null}[]}, show: Facts, solve: Solution,
  *   pattern: Pattern, table: Table, plot: {svg: string, description: string}, check: Report,
  *   play: Turn, hint: {outcome: string, words: string}}} Answers
@@ -27,8 +31,8 @@
 /**
  * One game: what the rules declare, the fields that every request about it carries, and a signal
  * that the next edit raises.
- * @typedef {{facts: Facts, hasValues: boolean, request: Record<string, unknown>,
- *   signal: AbortSignal}} Game
+ * @typedef {{facts: Facts, hasValues: boolean, hasLists: boolean,
+ *   request: Record<string, unknown>, signal: AbortSignal}} Game
  */
 
 export class Refusal extends Error {

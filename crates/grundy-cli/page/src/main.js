@@ -79,15 +79,17 @@ async function refresh() {
   const [{ signal }, rules] = [edit, state.get("rules")];
   try {
     const facts = await ask("show", { game: rules }, signal);
-    misere.disabled = facts.is_misere;
-    misere.checked = facts.is_misere || state.get("misere") !== "";
+    misere.disabled = facts.is_misere || facts.is_scored;
+    misere.checked = facts.is_misere || (!facts.is_scored && state.get("misere") !== "");
     const request = {
       game: rules,
       params: offerParameters(facts),
       misere: misere.checked,
       first: offerPlayers(facts),
     };
-    const fresh = { facts, hasValues: facts.has_values && !misere.checked, request, signal };
+    const hasValues = facts.has_values && !misere.checked;
+    const hasLists = facts.fields.some(({ depth }) => depth > 0);
+    const fresh = { facts, hasValues, hasLists, request, signal };
     game = fresh;
     setBroken(null);
     document.title = facts.title ? `${facts.title} · grundy` : "grundy";

@@ -5,11 +5,14 @@ import { aside, BRIEF, badge, details, longer, make, PATIENT, Panel } from "./do
 
 /** @typedef {import("./api.js").Pattern} Pattern */
 
-const [OUTCOMES, VALUES] = ["Who wins", "Grundy values"];
+const OUTCOMES = "Who wins";
+
+/** What the second panel is about. */
+let entries = "Grundy values";
 
 const panels = {
   outcomes: new Panel("outcomes-law", () => heading(OUTCOMES, "searching")),
-  values: new Panel("values-law", () => heading(VALUES, "searching")),
+  values: new Panel("values-law", () => heading(entries, "searching")),
 };
 
 /**
@@ -26,7 +29,7 @@ function heading(title, kind) {
  * @param {(pattern: Pattern, outcomes: boolean) => void} found
  */
 function seek(game, outcomes, found, seconds = BRIEF) {
-  const [panel, title] = outcomes ? [panels.outcomes, OUTCOMES] : [panels.values, VALUES];
+  const [panel, title] = outcomes ? [panels.outcomes, OUTCOMES] : [panels.values, entries];
   const again = seconds === BRIEF ? () => seek(game, outcomes, found, PATIENT) : undefined;
   /** @param {AbortSignal} signal */
   const work = async (signal) => {
@@ -49,14 +52,17 @@ function seek(game, outcomes, found, seconds = BRIEF) {
  * @param {(pattern: Pattern, outcomes: boolean) => void} found
  */
 export function showPatterns(game, found) {
-  if (game.facts.is_list) {
+  entries = game.facts.is_scored ? "Scores" : "Grundy values";
+  if (game.hasLists) {
     panels.outcomes.show(
-      aside("A position is a list of any length, so there is no table to find a law in."),
+      aside("A position holds a list of any length, so there is no table to find a law in."),
     );
+  } else if (game.facts.is_scored) {
+    panels.outcomes.show();
   } else {
     seek(game, true, found);
   }
-  if (game.hasValues && !game.facts.is_list) {
+  if ((game.hasValues || game.facts.is_scored) && !game.hasLists) {
     seek(game, false, found);
   } else {
     panels.values.show();

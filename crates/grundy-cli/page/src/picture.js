@@ -24,11 +24,15 @@ function room() {
 }
 
 /** @param {Game} game */
-function offer({ facts, hasValues }) {
+function offer({ facts, hasValues, hasLists }) {
+  const isNested = hasLists && !facts.is_list;
   const choices = [
-    hasValues && !facts.is_list && ["values", "Grundy values"],
-    !facts.is_list && ["outcomes", "who wins"],
-    facts.is_partisan && ["thermograph", "the position's thermograph"],
+    hasValues && !hasLists && ["values", "Grundy values"],
+    facts.is_scored && !hasLists && ["values", "scores"],
+    !hasLists && ["outcomes", "who wins"],
+    facts.is_partisan &&
+      !facts.is_scored &&
+      !isNested && ["thermograph", "the position's thermograph"],
   ].filter((it) => it !== false);
   fill(choice, ...choices.map(([value, label]) => make("option", { value }, label)));
   choice.selectedIndex = Math.max(
@@ -36,7 +40,7 @@ function offer({ facts, hasValues }) {
     0,
   );
   choice.disabled = choices.length === 0;
-  lastField.hidden = facts.is_list || choice.value === "thermograph";
+  lastField.hidden = hasLists || choice.value === "thermograph";
 }
 
 function range() {
@@ -46,7 +50,7 @@ function range() {
 /** @param {Game} game */
 export function showPlot(game, seconds = BRIEF) {
   if (choice.disabled) {
-    plot.show(aside("A game on a list has no table to draw. Solve or play a position below."));
+    plot.show(aside("A game on lists has no table to draw. Solve or play a position below."));
     return;
   }
   const subject = choice.value === "thermograph" ? { thermograph: heaps(game) } : range();
@@ -67,6 +71,18 @@ export function showPlot(game, seconds = BRIEF) {
 }
 
 /**
+ * The class of an entry's cell, and its letter as an outcome.
+ * @param {string} of
+ * @param {string} entry
+ */
+function marked(of, entry) {
+  if (of === "scores") {
+    return [entry === "0" ? "draw" : entry.startsWith("-") ? "loss" : "", ""];
+  }
+  return { 0: ["loss", "L"], "-1": ["draw", "D"] }[entry] ?? ["", "W"];
+}
+
+/**
  * @param {string[]} names
  * @param {import("./api.js").Table} answer
  * @param {number} end
@@ -80,16 +96,17 @@ function laidOut(names, { of, rows }, end) {
     const column = Number(heap.at(-1)) % columns;
     const key = isLine ? String(Number(heap[0]) - column) : heap.slice(0, -1).join(", ");
     const cells = lines.get(key) ?? Array.from({ length: columns }, () => make("td", {}));
-    const [className, letter] = { 0: ["loss", "L"], "-1": ["draw", "D"] }[value] ?? ["", "W"];
-    cells[column] = make("td", { className }, of === "values" ? value : letter);
+    const [className, letter] = marked(of, value);
+    cells[column] = make("td", { className }, of === "outcomes" ? letter : value);
     lines.set(key, cells);
   }
   const corner = isLine ? names[0] : `${names.slice(0, -1).join(", ")} \\ ${names.at(-1)}`;
   const labels = Array.from({ length: columns }, (_, column) => `${isLine ? "+" : ""}${column}`);
-  const caption =
-    of === "values"
-      ? "The first heaps' Grundy values. At 0 the player to move loses."
-      : "The first heaps. The player to move wins (W), loses (L) or draws (D).";
+  const caption = {
+    values: "The first heaps' Grundy values. At 0 the player to move loses.",
+    scores: "The first heaps' scores: the first player's points less the second's.",
+    outcomes: "The first heaps. The player to move wins (W), loses (L) or draws (D).",
+  }[of];
   const grid = make(
     "table",
     {},

@@ -34,17 +34,39 @@ function latest(turns) {
  * @param {Turn} turn
  */
 function about({ game }, turn) {
-  return { ...game.request, heaps: turn.position, first: turn.player };
+  return { ...game.request, heaps: turn.position, first: turn.player, score: turn.score };
+}
+
+/**
+ * A field under its name: a grid as a table of cells, and a list as one row of them.
+ * @param {import("./api.js").Field} field
+ * @param {string} name
+ */
+function picturedField(field, name) {
+  if (typeof field === "string") {
+    return make("div", {}, `${name} = ${field}`);
+  }
+  const rows = field.every((item) => typeof item === "string") ? [field] : field;
+  const cell = (/** @type {string} */ value) =>
+    make("td", { className: value === "0" ? "zero" : "" }, value);
+  const lines = rows.map((row) => make("tr", {}, ...row.map(cell)));
+  const caption = field.length === 0 ? `${name} is empty` : name;
+  return make("table", { className: "cells" }, make("caption", {}, caption), ...lines);
 }
 
 /**
  * @param {Turn["heaps"][number]} part
- * @param {boolean} isList
+ * @param {import("./api.js").Facts} facts
  */
-function pictured({ heap, copies }, isList) {
-  const numbers = heap.join(", ");
+function pictured({ heap, fields, copies }, facts) {
+  const [numbers, isList, isFew] = [heap.join(", "), facts.is_list, Number(copies) <= 4];
+  if (fields) {
+    return Array.from({ length: isFew ? Number(copies) : 1 }, () => {
+      const shown = fields.map((field, place) => picturedField(field, facts.fields[place].name));
+      return make("div", { className: "heap" }, ...shown, !isFew && `${copies} of these`);
+    });
+  }
   const label = isList ? `[${numbers}]` : heap.length > 1 ? `(${numbers})` : numbers;
-  const isFew = Number(copies) <= 4;
   const count = heap.length === 1 && !isList && Number(numbers) <= TOKENS ? Number(numbers) : 0;
   return Array.from({ length: isFew ? Number(copies) : 1 }, () => {
     const tokens = Array.from({ length: count }, () => make("i", {}));
@@ -53,23 +75,39 @@ function pictured({ heap, copies }, isList) {
   });
 }
 
+/**
+ * Who is ahead on points, or nothing in a game without them.
+ * @param {Match} match
+ * @param {Turn} turn
+ */
+function standing({ game, user }, { score }) {
+  if (score === undefined) {
+    return "";
+  }
+  const isAhead = score.startsWith("-") !== (user === game.facts.players[0]);
+  const lead = `${isAhead ? "You lead" : "grundy leads"} by ${score.replace("-", "")}. `;
+  return score === "0" ? "The points are level. " : lead;
+}
+
 /** @param {Match} match */
 function draw(match) {
   const { game, user, turns, isDrawn } = match;
   const turn = latest(turns);
   const isOver = turn.winner !== null || isDrawn;
-  const lines = turns.slice(1).map(({ played, player }) => {
-    return make("li", {}, `${player === user ? "grundy" : "You"}: ${played?.words}`);
+  const lines = turns.slice(1).map(({ played }, place) => {
+    return make("li", {}, `${turns[place].player === user ? "You" : "grundy"}: ${played?.words}`);
   });
   fill(log, ...lines);
-  const shown = turn.heaps.slice(0, HEAPS).flatMap((part) => pictured(part, game.facts.is_list));
+  const shown = turn.heaps.slice(0, HEAPS).flatMap((part) => pictured(part, game.facts));
   fill(board, ...shown, turn.heaps.length > HEAPS && `and ${turn.heaps.length - HEAPS} more`);
   const side = game.facts.is_partisan ? `, as ${user}` : "";
   const isListed = !turn.has_more && turn.moves.length <= BUTTONS;
-  const ending = turn.winner === user ? "You win!" : "grundy wins.";
+  const won = turn.winner === user ? "You win!" : "grundy wins.";
+  const ending = turn.winner === "Draw" ? "A draw." : won;
   const prompt = `Your move${side}.${isListed ? "" : " Type a heap, then ->, then what it becomes."}`;
   fill(
     status,
+    standing(match, turn),
     isDrawn ? "A draw: this position has come up three times." : isOver ? ending : prompt,
   );
   const buttons = turn.moves.map((move) =>
@@ -86,19 +124,23 @@ function draw(match) {
 }
 
 /**
- * Adds the solver's reply to some turns if it is due, and makes them the match's.
+ * Adds the solver's replies to some turns while they are due, and makes them the match's.
  * @param {Match} match
  * @param {Turn[]} turns
  * @param {AbortSignal} signal
+ * @returns {Promise<never[]>}
  */
 async function carryOn(match, turns, signal) {
-  if (latest(turns).player !== match.user && latest(turns).winner === null) {
-    turns.push(await ask("play", { ...about(match, latest(turns)), best: true }, signal));
-  }
   const turn = latest(turns);
   const same = turns.filter((it) => it.position === turn.position && it.player === turn.player);
   const advice = same.length >= 3 ? await ask("hint", about(match, turn), signal) : null;
-  current = { ...match, turns, isDrawn: advice?.outcome === "draw" };
+  const isDrawn = advice?.outcome === "draw";
+  // Under `turn`, the solver may move several times in a row.
+  if (turn.player !== match.user && turn.winner === null && !isDrawn) {
+    const next = await ask("play", { ...about(match, turn), best: true }, signal);
+    return carryOn(match, [...turns, next], signal);
+  }
+  current = { ...match, turns, isDrawn };
   draw(current);
   return [];
 }

@@ -143,3 +143,26 @@ onPage(
   },
   { width: 360, height: 640 },
 );
+
+onPage("a grid is shown as a grid, and a move on it names its cells", async (page, sees) => {
+  await page.selectOption("#examples", "noughts-and-crosses");
+  await sees("#solution", "Draw");
+  await page.click("#start-first");
+  await page.getByRole("button", { name: "set g[1][1] to 1" }).click();
+  await sees("#log", "grundy: set g[");
+  const cells = await page.locator("#board .cells td").allTextContents();
+  assert.deepEqual([cells.length, cells[4], cells.filter((it) => it === "2").length], [9, "1", 1]);
+});
+
+onPage("a scoring game has a law of scores, and play keeps the points", async (page, sees) => {
+  await page.fill("#rules", "heap n\nmove n - k gains k for k in [2, 3]");
+  await sees("#values-law", "Scores");
+  await sees("#values-law .badge", "Proved");
+  await page.fill("#heaps", "7");
+  await sees("#solution", "First wins by 1");
+  await page.click("#start-first");
+  await page.getByRole("button", { name: "take 2 from 7" }).click();
+  await sees("#status", "grundy leads by 1.");
+  await page.getByRole("button", { name: "take 2 from 2" }).click();
+  await sees("#status", "You lead by 1. You win!");
+});

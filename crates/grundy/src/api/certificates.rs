@@ -175,6 +175,8 @@ impl Certificate {
         {
             return decline("its claim and its proof are not about the same game and quantity");
         }
+        // The checkers see only the lowered rules, so a slip in lowering would otherwise pass.
+        solver.form().map_or(Ok(()), |form| compare_with_rules(form, meter))?;
         if measure == Measure::Score {
             return self.as_claimed(self.scores(solver, player, meter)?);
         }
@@ -182,8 +184,6 @@ impl Certificate {
         let Some(task) = solver.task(measure) else {
             return decline("its rules are too large for any proof");
         };
-        // The checkers see only the lowered rules, so a slip in lowering would otherwise pass.
-        compare_with_rules(&task.form, meter)?;
         let finding = Finding::Proved(Cow::Owned(self.proof.check(&task, &fast_table, meter)?));
         let side = solver.side(player);
         let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {
