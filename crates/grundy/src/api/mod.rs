@@ -4,6 +4,7 @@ mod answers;
 mod catalogue;
 mod certificates;
 mod claims;
+mod conditions;
 mod game;
 mod nested;
 mod numbers;

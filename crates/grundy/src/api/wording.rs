@@ -1,5 +1,6 @@
 //! Laws in words.
 
+use super::conditions::in_words;
 use super::{Law, Quantity};
 use grundy_base::int::Int;
 use grundy_rules::typed::{Player, Program};
@@ -16,68 +17,6 @@ pub(super) fn nothing_found(reach: &Int, recurrence: Option<&str>) -> String {
             "No pattern was found: no method looks for one in rules of this kind, or none had the time.".to_owned()
         }
         None => format!("No pattern was found in the heaps up to {reach}."),
-    }
-}
-
-/// Puts a test on a number's bits into words.
-fn in_words(test: &str) -> Option<String> {
-    let (call, comparison) = test.rsplit_once(')')?;
-    let (function, argument) = call.split_once('(')?;
-    let parity = |even: &'static str, odd: &'static str| match comparison {
-        " % 2 == 0" => Some(even),
-        " % 2 == 1" => Some(odd),
-        _ => None,
-    };
-    // The words fit only a name, or a name plus a constant, which is never negative.
-    let is_natural = |number: &str| {
-        let number =
-            number.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(number);
-        number.split(" + ").all(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'))
-    };
-    let lowest = argument.split_once(" & -").filter(|(number, again)| {
-        number == again
-            && is_natural(number)
-            && !number.starts_with(char::is_numeric)
-            && (number.starts_with('(') || !number.contains(' '))
-    });
-    let is_plain = is_natural(argument);
-    Some(match (function, lowest) {
-        (_, None) if !is_plain => return None,
-        ("popcount", _) if comparison == " == 1" => format!("{argument} is a power of two"),
-        ("popcount", _) if comparison == " != 1" => format!("{argument} is not a power of two"),
-        ("popcount", _) => {
-            format!("{argument} has an {} number of ones in binary", parity("even", "odd")?)
-        }
-        ("bit_length", Some((number, _))) => format!(
-            "{number} {} number of zeros in binary",
-            parity("is 0 or ends in an odd", "is positive and ends in an even")?
-        ),
-        _ => return None,
-    })
-}
-
-fn condition(formula: &str) -> String {
-    let clause = |clause: &str| {
-        let inner = clause
-            .strip_prefix('(')
-            .and_then(|inner| inner.strip_suffix(')'))
-            .filter(|inner| inner.contains(" and "));
-        let tests: Vec<String> = inner
-            .unwrap_or(clause)
-            .split(" and ")
-            .map(|test| in_words(test).unwrap_or(test.to_owned()))
-            .collect();
-        if inner.is_some() { format!("({})", tests.join(" and ")) } else { tests.join(" and ") }
-    };
-    // Where the brackets hold `or`s, the text is better left as it is.
-    if formula.contains(") and ")
-        || formula.contains(" and (")
-        || formula.contains("not ")
-        || formula.contains(" if ")
-    {
-        formula.to_owned()
-    } else {
-        formula.split(" or ").map(clause).collect::<Vec<_>>().join(" or ")
     }
 }
 
@@ -131,7 +70,7 @@ pub(super) fn describe(
     let statement = |formula: &str, names: &[&str]| match (quantity, formula) {
         (Quantity::Outcomes, "true") => format!("{mover} always loses"),
         (Quantity::Outcomes, "false") => format!("{mover} always wins"),
-        (Quantity::Outcomes, _) => format!("{mover} loses when {}", condition(formula)),
+        (Quantity::Outcomes, _) => format!("{mover} loses when {}", in_words(formula)),
         (Quantity::Scores, _) => format!("the score is {formula}"),
         (Quantity::Values, _) => format!("the value is g({}) = {formula}", names.join(", ")),
     };
@@ -183,26 +122,5 @@ pub(super) fn describe(
     {
         Some((first, rest)) => format!("{}{rest}.", first.to_uppercase()),
         None => format!("{sentence}."),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::condition;
-
-    #[test]
-    fn only_tests_that_the_words_fit_are_put_into_words() {
-        assert_eq!(
-            condition("popcount(n + 1) == 1 or n == 5"),
-            "n + 1 is a power of two or n == 5"
-        );
-        for formula in [
-            "popcount(n - 1) == 1",
-            "bit_length(n & -1) % 2 == 0",
-            "bit_length(n + 1 & -n + 1) % 2 == 0",
-            "popcount(a) + popcount(b) == 1",
-        ] {
-            assert_eq!(condition(formula), formula);
-        }
     }
 }

@@ -1,9 +1,11 @@
 //! Learns a condition that tells two sets of examples apart: an `or` of short `and`s, each grown
 //! greedily by information gain, as in Quinlan's FOIL.
 
-use super::vocabulary::{Role, Term, offset};
+use super::tree::Tree;
+use super::vocabulary::{Role, Term};
 use grundy_base::budget::Meter;
 use grundy_base::stop::Fallible;
+use grundy_rules::syntax::ast::{Comparison, Operator};
 
 const MAX_TESTS: usize = 5;
 /// How many different first tests a clause is tried with.
@@ -61,32 +63,35 @@ impl Literal<'_> {
             }
     }
 
-    fn text(&self, negated: bool) -> String {
-        let text = &self.term.text;
+    fn tree(&self, negated: bool) -> Tree {
+        use Comparison::{AtLeast, AtMost, Equal, Greater, In, Less, NotIn, Unequal};
+        let term = self.term.tree.clone();
         let (relation, constant) = match (self.test, negated) {
-            (Predicate::AtMost(bound), false) => ("<=", bound),
-            (Predicate::AtMost(bound), true) => (">=", bound + 1),
-            (Predicate::AtLeast(bound), false) => (">=", bound),
-            (Predicate::AtLeast(bound), true) => ("<=", bound - 1),
-            (Predicate::Is(only), false) | (Predicate::IsNot(only), true) => ("==", only),
-            (Predicate::Is(other), true) | (Predicate::IsNot(other), false) => ("!=", other),
+            (Predicate::AtMost(bound), false) => (AtMost, bound),
+            (Predicate::AtMost(bound), true) => (AtLeast, bound + 1),
+            (Predicate::AtLeast(bound), false) => (AtLeast, bound),
+            (Predicate::AtLeast(bound), true) => (AtMost, bound - 1),
+            (Predicate::Is(only), false) | (Predicate::IsNot(only), true) => (Equal, only),
+            (Predicate::Is(other), true) | (Predicate::IsNot(other), false) => (Unequal, other),
             (Predicate::Among(residues), _) => {
-                let Role::Residue(modulus) = self.term.role else { return String::new() };
+                let modulus = if let Role::Residue(modulus) = self.term.role { modulus } else { 0 };
                 let (inside, outside): (Vec<i64>, _) =
                     (0..modulus).partition(|residue| (residues >> residue & 1 == 1) != negated);
                 match (&inside[..], &outside[..]) {
-                    ([only], _) => ("==", *only),
-                    (_, [other]) => ("!=", *other),
-                    _ if inside.len() <= outside.len() => return format!("{text} in {inside:?}"),
-                    _ => return format!("{text} not in {outside:?}"),
+                    ([only], _) => (Equal, *only),
+                    (_, [other]) => (Unequal, *other),
+                    _ if inside.len() <= outside.len() => {
+                        return term.compare(In, Tree::List(inside.into()));
+                    }
+                    _ => return term.compare(NotIn, Tree::List(outside.into())),
                 }
             }
         };
-        match (&self.term.sides, relation, constant) {
-            (Some((left, right)), "<=", -1) => format!("{left} < {right}"),
-            (Some((left, right)), ">=", 1) => format!("{left} > {right}"),
-            (Some((left, right)), ..) => format!("{left} {relation} {}", offset(right, constant)),
-            _ => format!("{text} {relation} {constant}"),
+        match (self.term.sides.clone(), relation, constant) {
+            (Some((left, right)), AtMost, -1) => left.compare(Less, right),
+            (Some((left, right)), AtLeast, 1) => left.compare(Greater, right),
+            (Some((left, right)), ..) => left.compare(relation, right.plus(constant)),
+            (None, ..) => term.compare(relation, Tree::Number(constant)),
         }
     }
 }
@@ -233,17 +238,53 @@ impl<'a> Condition<'a> {
         self.0.len()
     }
 
-    pub(super) fn text(&self, negated: bool) -> String {
-        let (inner, outer) = if negated { (" or ", " and ") } else { (" and ", " or ") };
-        let clause = |clause: &Conjunction| match clause
-            .iter()
-            .map(|literal| literal.text(negated))
-            .collect::<Vec<_>>()
-            .join(inner)
-        {
-            text if clause.len() > 1 && self.0.len() > 1 => format!("({text})"),
-            text => text,
+    pub(super) fn tree(&self, negated: bool) -> Tree {
+        let (inner, outer) =
+            if negated { (Operator::Or, Operator::And) } else { (Operator::And, Operator::Or) };
+        let clause = |clause: &Conjunction| {
+            Tree::join(inner, clause.iter().map(|literal| literal.tree(negated)))
+                .unwrap_or(Tree::Truth(!negated))
         };
-        self.0.iter().map(clause).collect::<Vec<_>>().join(outer)
+        Tree::join(outer, self.0.iter().map(clause)).unwrap_or(Tree::Truth(negated))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tree::tests::values_of;
+    use super::super::vocabulary::terms;
+    use super::*;
+
+    #[test]
+    fn a_condition_and_its_negation_hold_where_their_texts_do() {
+        let (mut random, names) = (fastrand::Rng::with_seed(1), ["a", "b"]);
+        let heaps: Vec<Vec<i64>> = (0..64).map(|cell| vec![cell / 8, cell % 8]).collect();
+        let terms = terms(&names, &heaps, &[3]);
+        for _ in 0..1000 {
+            let sizes: Vec<usize> = (0..random.usize(1..4)).map(|_| random.usize(1..4)).collect();
+            let mut literal = || {
+                let (term, constant) = (&terms[random.usize(..terms.len())], random.i64(-2..4));
+                let test = match (term.role, random.u32(..4)) {
+                    (Role::Residue(modulus), _) => {
+                        Predicate::Among(random.u64(1..(1 << modulus) - 1))
+                    }
+                    (_, 0) => Predicate::AtMost(constant),
+                    (_, 1) => Predicate::AtLeast(constant),
+                    (_, 2) => Predicate::Is(constant),
+                    _ => Predicate::IsNot(constant),
+                };
+                Literal { term, test }
+            };
+            let condition = Condition(
+                sizes.iter().map(|&size| (0..size).map(|_| literal()).collect()).collect(),
+            );
+            for negated in [false, true] {
+                let holds = |example| condition.0.iter().any(|clause| passes(clause, example));
+                let expected: Vec<i64> =
+                    (0..64).map(|it| i64::from(holds(it) != negated)).collect();
+                let text = condition.tree(negated).to_string();
+                assert_eq!(values_of(&text, &names, &heaps), expected, "{text}");
+            }
+        }
     }
 }

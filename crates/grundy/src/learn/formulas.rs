@@ -3,11 +3,13 @@
 use foldhash::HashMap;
 
 use super::clauses::Condition;
-use super::vocabulary::{Role, Term, offset, terms};
+use super::tree::Tree;
+use super::vocabulary::{Role, Term, terms};
 use super::{Sample, constants};
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, Stop};
 use grundy_proof::{Formula, Labelling, Law};
+use grundy_rules::syntax::ast::Operator;
 use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::Player;
 use grundy_theory::periods::MISSING;
@@ -37,17 +39,18 @@ pub(super) fn learn(
         meter.tick(8 * (terms.len() * cells.len()) as u64)?;
         let targets: Vec<i64> = cells.iter().map(|&cell| labels[cell].into()).collect();
         let all: Vec<usize> = (0..cells.len()).collect();
-        let text = match task.measure {
+        let tree = match task.measure {
             Measure::Score => unreachable!("a scoring game has no task"),
             _ if cells.is_empty() => None,
             Measure::Outcome => losing(&terms, &targets, meter)?,
             Measure::Grundy => value(&terms, &targets, &all, 3, meter)?,
         };
-        let formula = match text.map(|text| Formula::parse(&text, program, meter)).transpose() {
-            // A heap's number may have taken the name of a function.
-            Err(stop) if matches!(*stop, Stop::Fault(_)) => None,
-            formula => formula?,
-        };
+        let formula =
+            match tree.map(|tree| Formula::parse(&tree.to_string(), program, meter)).transpose() {
+                // A heap's number may have taken the name of a function.
+                Err(stop) if matches!(*stop, Stop::Fault(_)) => None,
+                formula => formula?,
+            };
         let Some(formula) = formula else { break };
         let (law, known) = (Law::new(task, vec![Labelling::Formula(formula.clone())]), cells.len());
         for cell in extents([8192, 100, 24, 11, 7, 5]) {
@@ -68,21 +71,21 @@ pub(super) fn learn(
     Ok(None)
 }
 
-fn losing(terms: &[Term], wins: &[i64], meter: &Meter) -> Fallible<Option<String>> {
+fn losing(terms: &[Term], wins: &[i64], meter: &Meter) -> Fallible<Option<Tree>> {
     let (won, lost): (Vec<usize>, Vec<usize>) =
         (0..wins.len()).partition(|&example| wins[example] != 0);
     if won.is_empty() || lost.is_empty() {
-        return Ok(Some(won.is_empty().to_string()));
+        return Ok(Some(Tree::Truth(won.is_empty())));
     }
     let direct = Condition::learn(terms, &lost, &won, MAX_CLAUSES, meter)?;
     let most = direct
         .as_ref()
         .map_or(MAX_CLAUSES, |direct| if direct.clauses() == 1 { 0 } else { direct.clauses() + 1 });
     let opposite = if most > 0 { Condition::learn(terms, &won, &lost, most, meter)? } else { None };
-    Ok([direct.map(|it| it.text(false)), opposite.map(|it| it.text(true))]
+    Ok([direct.map(|it| it.tree(false)), opposite.map(|it| it.tree(true))]
         .into_iter()
         .flatten()
-        .min_by_key(String::len))
+        .min_by_key(|tree| tree.to_string().len()))
 }
 
 /// A term plus a constant or an entry of a short list, or failing that, a choice between such.
@@ -92,7 +95,7 @@ fn value(
     examples: &[usize],
     choices: usize,
     meter: &Meter,
-) -> Fallible<Option<String>> {
+) -> Fallible<Option<Tree>> {
     let bases = || {
         [None]
             .into_iter()
@@ -102,11 +105,8 @@ fn value(
         targets[example] - base.map_or(0, |base| base.values[example])
     };
     let sum = |base: Option<&Term>, amount: i64| match base {
-        Some(base) if amount != 0 && base.text.contains(" xor ") => {
-            offset(&base.bracketed(), amount)
-        }
-        Some(base) => offset(&base.text, amount),
-        None => amount.to_string(),
+        Some(base) => base.tree.clone().plus(amount),
+        None => Tree::Number(amount),
     };
     meter.tick(40 * (terms.len() * terms.len()) as u64)?;
     if let Some(base) = bases().find(|&base| {
@@ -127,8 +127,9 @@ fn value(
             if examples.len() >= 4 * modulus as usize && examples.iter().all(fits) {
                 let entries: Vec<i64> =
                     entries[..modulus as usize].iter().map(|entry| entry.unwrap_or(0)).collect();
-                let base = base.map_or(String::new(), |base| format!("{} + ", base.bracketed()));
-                return Ok(Some(format!("{base}{entries:?}[{}]", index.text)));
+                let entry = Tree::Index([Tree::List(entries.into()), index.tree.clone()].into());
+                let base = base.map(|base| base.tree.clone());
+                return Ok(Tree::join(Operator::Add, base.into_iter().chain([entry])));
             }
         }
     }
@@ -156,6 +157,6 @@ fn value(
     };
     let otherwise = value(terms, targets, &others, choices - 1, meter)?;
     Ok(otherwise.map(|otherwise| {
-        format!("{} if {} else {otherwise}", sum(base, amount), condition.text(false))
+        Tree::Conditional([condition.tree(false), sum(base, amount), otherwise].into())
     }))
 }

@@ -5,6 +5,7 @@ mod clauses;
 mod digits;
 mod formulas;
 mod sample;
+mod tree;
 mod vocabulary;
 
 pub(crate) use sample::Sample;

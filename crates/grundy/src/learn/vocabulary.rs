@@ -1,18 +1,19 @@
-//! The terms that formulas are made of, each with its text and its value on every example.
+//! The terms that formulas are made of, each with its expression and its value on every example.
 
 use num_integer::Integer;
+
+use super::tree::Tree;
+use grundy_rules::syntax::ast::Operator;
 
 /// A term of the rule language.
 #[derive(Clone)]
 pub(super) struct Term {
-    pub(super) text: String,
+    pub(super) tree: Tree,
     pub(super) values: Vec<i64>,
     /// What it costs a reader.
     pub(super) cost: usize,
-    /// Whether the text needs brackets next to a `%`.
-    is_loose: bool,
     /// For a difference, its two sides.
-    pub(super) sides: Option<(String, String)>,
+    pub(super) sides: Option<(Tree, Tree)>,
     pub(super) role: Role,
 }
 
@@ -29,74 +30,57 @@ pub(super) enum Role {
 }
 
 impl Term {
-    fn new(text: String, values: Vec<i64>, role: Role) -> Term {
-        let operations = text.matches(['+', '-', '*', '%', '(', '&', '/']).count()
-            + 2 * text.matches(" xor ").count();
-        let cost = 1 + operations + usize::from(matches!(role, Role::Residue(5..)));
-        Term { text, values, cost, is_loose: false, sides: None, role }
+    fn new(tree: Tree, values: Vec<i64>, role: Role) -> Term {
+        let cost = 1 + tree.cost() + usize::from(matches!(role, Role::Residue(5..)));
+        Term { tree, values, cost, sides: None, role }
     }
 
-    pub(super) fn bracketed(&self) -> String {
-        if self.is_loose { format!("({})", self.text) } else { self.text.clone() }
-    }
-
-    fn map(&self, text: String, role: Role, change: impl Fn(i64) -> i64) -> Term {
-        Term::new(text, self.values.iter().map(|&value| change(value)).collect(), role)
+    fn map(&self, tree: Tree, role: Role, change: impl Fn(i64) -> i64) -> Term {
+        Term::new(tree, self.values.iter().map(|&value| change(value)).collect(), role)
     }
 
     fn plus(&self, amount: i64) -> Term {
-        let text = offset(&self.text, amount);
-        Term {
-            is_loose: self.is_loose || amount != 0,
-            ..self.map(text, Role::Size, |value| value + amount)
-        }
+        self.map(self.tree.clone().plus(amount), Role::Size, |value| value + amount)
     }
 
     fn modulo(&self, modulus: i64) -> Term {
-        self.map(format!("{} % {modulus}", self.bracketed()), Role::Residue(modulus), |value| {
-            value.rem_euclid(modulus)
-        })
+        let tree = self.tree.clone().binary(Operator::Mod, Tree::Number(modulus));
+        self.map(tree, Role::Residue(modulus), |value| value.rem_euclid(modulus))
     }
 
     fn over(&self, divisor: i64, role: Role) -> Term {
-        self.map(format!("{} // {divisor}", self.bracketed()), role, |value| {
-            value.div_euclid(divisor)
-        })
+        let tree = self.tree.clone().binary(Operator::Div, Tree::Number(divisor));
+        self.map(tree, role, |value| value.div_euclid(divisor))
     }
 }
 
-pub(super) fn offset(text: &str, amount: i64) -> String {
-    match amount {
-        0 => text.to_owned(),
-        ..0 => format!("{text} - {}", -amount),
-        _ => format!("{text} + {amount}"),
-    }
-}
-
-fn fold(terms: &[Term], text: String, is_loose: bool, operation: impl Fn(i64, i64) -> i64) -> Term {
+fn fold(terms: &[Term], tree: Tree, operation: impl Fn(i64, i64) -> i64) -> Term {
     let at = |example: usize| {
         terms.iter().map(|term| term.values[example]).reduce(&operation).unwrap_or(0)
     };
-    Term { is_loose, ..Term::new(text, (0..terms[0].values.len()).map(at).collect(), Role::Size) }
+    Term::new(tree, (0..terms[0].values.len()).map(at).collect(), Role::Size)
 }
 
-fn joined(terms: &[Term], separator: &str) -> String {
-    terms.iter().map(Term::bracketed).collect::<Vec<_>>().join(separator)
+fn trees(terms: &[Term]) -> impl Iterator<Item = Tree> {
+    terms.iter().map(|term| term.tree.clone())
+}
+
+fn joined(terms: &[Term], operator: Operator) -> Tree {
+    Tree::join(operator, trees(terms)).unwrap_or(Tree::Number(0))
 }
 
 fn nim_sum(terms: &[Term]) -> Term {
-    fold(terms, joined(terms, " xor "), true, |a, b| a ^ b)
+    fold(terms, joined(terms, Operator::Xor), |a, b| a ^ b)
 }
 
 /// A sum of multiples, of which the first is positive.
 fn combination(terms: &[Term], factors: &[i64]) -> Term {
     let multiple = |(term, &factor): (&Term, &i64)| {
-        let text = if factor.abs() == 1 {
-            term.text.clone()
-        } else {
-            format!("{} * {}", factor.abs(), term.text)
+        let tree = match factor.abs() {
+            1 => term.tree.clone(),
+            size => Tree::Number(size).binary(Operator::Mul, term.tree.clone()),
         };
-        term.map(text, Role::Size, |value| value * factor)
+        term.map(tree, Role::Size, |value| value * factor)
     };
     let with_sign = |sign: i64| -> Vec<Term> {
         terms
@@ -107,15 +91,10 @@ fn combination(terms: &[Term], factors: &[i64]) -> Term {
             .collect()
     };
     let (added, subtracted) = (with_sign(1), with_sign(-1));
-    let text = [joined(&added, " + ")]
-        .into_iter()
-        .chain(subtracted.iter().map(|term| term.text.clone()))
-        .collect::<Vec<_>>()
-        .join(" - ");
-    let sides =
-        (!subtracted.is_empty()).then(|| (joined(&added, " + "), joined(&subtracted, " + ")));
-    let all = [added, subtracted].concat();
-    Term { sides, ..fold(&all, text, all.len() > 1, |a, b| a + b) }
+    let left = joined(&added, Operator::Add);
+    let tree = trees(&subtracted).fold(left.clone(), |all, it| all.binary(Operator::Sub, it));
+    let sides = (!subtracted.is_empty()).then(|| (left, joined(&subtracted, Operator::Add)));
+    Term { sides, ..fold(&[added, subtracted].concat(), tree, |a, b| a + b) }
 }
 
 /// Sums of the numbers with small factors, and whether each is also worth taking residues of.
@@ -152,13 +131,14 @@ fn linear(numbers: &[Term], constants: &[i64]) -> Vec<(Term, bool)> {
 fn of_bits(number: &Term) -> Vec<Term> {
     let mut terms = vec![];
     for shifted in [0, 1, -1, 2].map(|amount| number.plus(amount)) {
-        let (text, inner) = (&shifted.text, shifted.bracketed());
-        let ones = shifted.map(format!("popcount({text})"), Role::Flag(1), |value| {
+        let tree = || shifted.tree.clone();
+        let ones = shifted.map(Tree::call("popcount", [tree()]), Role::Flag(1), |value| {
             value.unsigned_abs().count_ones().into()
         });
         let length = |value: i64| i64::from(u64::BITS - value.unsigned_abs().leading_zeros());
-        let bits = shifted.map(format!("bit_length({text})"), Role::Value, length);
-        let lowest = shifted.map(format!("bit_length({inner} & -{inner})"), Role::Value, |value| {
+        let bits = shifted.map(Tree::call("bit_length", [tree()]), Role::Value, length);
+        let lowest_one = tree().binary(Operator::BitAnd, Tree::Negate(tree().into()));
+        let lowest = shifted.map(Tree::call("bit_length", [lowest_one]), Role::Value, |value| {
             length(value & -value)
         });
         terms.extend([
@@ -178,7 +158,7 @@ fn of_bits(number: &Term) -> Vec<Term> {
 pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) -> Vec<Term> {
     let number = |(axis, name): (usize, &&str)| {
         let values = examples.iter().map(|numbers| numbers[axis]).collect();
-        Term::new((*name).to_owned(), values, Role::Size)
+        Term::new(Tree::Name((*name).into()), values, Role::Size)
     };
     let numbers: Vec<Term> = names.iter().enumerate().map(number).collect();
     let mut moduli: Vec<i64> = (2..=[12, 12, 6, 4][names.len().min(4) - 1]).collect();
@@ -197,10 +177,9 @@ pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) ->
     for group in
         groups.chain((numbers.len() > 2).then(|| numbers.clone())).collect::<Vec<Vec<Term>>>()
     {
-        let listed = joined(&group, ", ");
         sizes.extend([
-            (fold(&group, format!("min({listed})"), false, i64::min), true),
-            (fold(&group, format!("max({listed})"), false, i64::max), true),
+            (fold(&group, Tree::call("min", trees(&group)), i64::min), true),
+            (fold(&group, Tree::call("max", trees(&group)), i64::max), true),
         ]);
         let each = |change: &dyn Fn(&Term) -> Term| group.iter().map(change).collect::<Vec<Term>>();
         terms.extend([nim_sum(&group), nim_sum(&each(&|term| term.plus(1)))]);
@@ -213,14 +192,16 @@ pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) ->
         }
         if let [a, b] = &group[..] {
             sizes.push((
-                fold(&group, format!("abs({} - {})", a.text, b.text), false, |a, b| (a - b).abs()),
+                fold(&group, Tree::call("abs", [joined(&group, Operator::Sub)]), |a, b| {
+                    (a - b).abs()
+                }),
                 true,
             ));
             terms.push(Term {
                 role: Role::Flag(0),
-                ..fold(&group, joined(&group, " & "), true, |a, b| a & b)
+                ..fold(&group, joined(&group, Operator::BitAnd), |a, b| a & b)
             });
-            for other in numbers.iter().filter(|other| other.text != a.text && other.text != b.text)
+            for other in numbers.iter().filter(|other| other.tree != a.tree && other.tree != b.tree)
             {
                 terms.extend([[a, b], [b, a]].map(|pair| {
                     nim_sum(&[other.clone(), combination(&pair.map(Term::clone), &[1, -1])])
@@ -238,4 +219,25 @@ pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) ->
     terms.extend(numbers.iter().filter(|_| numbers.len() <= 2).flat_map(of_bits));
     terms.sort_by_key(|term| term.cost);
     terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tree::tests::values_of;
+    use super::*;
+
+    #[test]
+    fn each_term_has_the_values_that_its_text_has() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for names in [&["n"][..], &["a", "b"], &["a", "b", "c"], &["a", "b", "c", "d"]] {
+            let heap = |_| names.iter().map(|_| random.i64(0..40)).collect();
+            let heaps: Vec<Vec<i64>> = (0..12).map(heap).collect();
+            for Term { tree, values, sides, .. } in terms(names, &heaps, &[5, 7]) {
+                let difference = sides.map(|(left, right)| left.binary(Operator::Sub, right));
+                for tree in difference.into_iter().chain([tree]) {
+                    assert_eq!(values_of(&tree.to_string(), names, &heaps), values, "{tree}");
+                }
+            }
+        }
+    }
 }
