@@ -35,7 +35,7 @@ pub struct Code {
     /// `digits[j]` says what removing `j` tokens may leave.
     pub digits: Vec<Vec<Leaves>>,
     /// The digits from this place on repeat for ever.
-    pub(crate) repeats_from: Option<usize>,
+    pub repeats_from: Option<usize>,
 }
 
 struct Reader<'a> {

@@ -63,6 +63,11 @@ pub(super) const CALLED_ONLY: [&str; 9] = [
     "is_permutation",
 ];
 
+/// Every built-in function and question.
+pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+    NAMES.into_iter().chain(CALLED_ONLY)
+}
+
 /// Advice for names that people bring from other languages.
 pub(super) fn instead_of(name: &str) -> Option<&'static str> {
     Some(match name {

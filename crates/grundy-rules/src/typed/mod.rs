@@ -19,6 +19,7 @@ mod terms;
 mod tree;
 mod types;
 
+pub use builtins::builtin_names;
 pub use check::Checker;
 pub use eval::{Frame, Machine, Oracle, with_stack};
 pub use fields::{Depth, Fields, HeapField};

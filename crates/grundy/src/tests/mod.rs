@@ -6,8 +6,10 @@
 mod claims;
 mod conventions;
 mod evidence;
+mod failures;
 mod fuzz;
 mod generate;
+mod language;
 mod methods;
 mod octal;
 mod play;
@@ -17,6 +19,7 @@ mod scores;
 mod tables;
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::solver::{Session, Settings, Solver};
 pub(crate) use generate::Generator;
@@ -37,6 +40,14 @@ thread_local! {
 pub(crate) fn budget() -> Budget {
     let tuning = Tuning { is_small: true, is_portable: PORTABLE.get() };
     COUNTERS.with(|counters| counters.attach(Budget::default(), tuning))
+}
+
+/// A budget that ends after about this much work, however busy the machine is: the meter asks
+/// whether to stop once in each tenth of a millisecond's worth of ticks.
+pub(crate) fn effort(milliseconds: u32) -> Budget {
+    let asked = AtomicU32::new(0);
+    let is_spent = move || asked.fetch_add(1, Ordering::Relaxed) > 10 * milliseconds;
+    budget().time(None).threads(1).cancel_when(is_spent)
 }
 
 pub(crate) fn setup() -> crate::Setup {

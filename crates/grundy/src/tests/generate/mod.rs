@@ -1,6 +1,25 @@
-//! Random rules, as text. They never fail to evaluate and every play ends.
+//! Random rules, as text.
+//!
+//! ```text
+//! this file   plain rules in the shapes that the fast methods accept; they never fail, and play ends
+//! terms       expressions of every type, with every operator and built-in function
+//! games       whole games: every statement, and every kind of heap
+//! questions   what to ask about such a game
+//! judge       a judge section for it, and an input
+//! constructs  which constructs of the language some rules lack
+//! ```
+
+mod constructs;
+mod games;
+mod judge;
+mod questions;
+mod terms;
 
 use fastrand::Rng;
+
+pub(crate) use constructs::Constructs;
+pub(crate) use games::{Board, RandomGame};
+pub(crate) use terms::{Kind, Names};
 
 pub(crate) struct Generator {
     pub(crate) random: Rng,
