@@ -3,21 +3,56 @@
 //!
 //! `GRUNDY_SEEDS=0..100000` runs that range of games, on one core, and reports every difference.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::generate::{Board, Constructs, RandomGame};
-use super::{Generator, cases, count, counted, effort};
-use crate::{ErrorKind, Game, Rules, Setup};
-use grundy_base::budget::{MILLISECOND, Meter};
+use super::generate::{Board, Constructs, Play, RandomGame};
+use super::{Generator, cases, effort};
+use crate::{Budget, ErrorKind, Game, Rules, Setup};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::source::Source;
 use grundy_base::stop::Stop;
+use grundy_base::tuning::{Counters, Tuning};
 use grundy_rules::arguments::parameter;
 use grundy_rules::lower::{Comparison, Form, Stage, bound_slots};
 use grundy_rules::typed::{Frame, Machine, Param, with_stack};
 
 /// How many of the methods each game is forced through.
-const FORCED: usize = 4;
+const FORCED: usize = 2;
+
+/// Each method lowers the rules anew. Where that takes longer than this, only the default plan is
+/// tried, and at ten times this the game is left out.
+const QUICK_LOWERING: Ticks = MILLISECOND / 2;
+
+/// A method that declines everything must not pass.
+const LEAST_IN_A_THOUSAND: [(&str, u64); 15] = [
+    ("games", 800),
+    ("lowered", 3500),
+    ("positions", 1200),
+    ("judged", 60),
+    ("default", 750),
+    ("search", 150),
+    ("table", 100),
+    ("retrograde", 120),
+    ("runs", 20),
+    ("period", 25),
+    ("automata", 1),
+    ("splits", 8),
+    ("octal", 3),
+    ("canonical", 10),
+    ("genus", 12),
+];
+
+thread_local! {
+    /// How often each comparison was made, and how many games each method answered.
+    static COUNTS: RefCell<BTreeMap<&'static str, u64>> = RefCell::default();
+}
+
+fn count(what: &'static str) {
+    COUNTS.with_borrow_mut(|counts| *counts.entry(what).or_default() += 1);
+}
 
 /// A game with its questions, all from one seed.
 struct Case {
@@ -31,7 +66,7 @@ impl Case {
     fn new(generator: &mut Generator) -> Case {
         let game = generator.game();
         let rules = Rules::parse(&game.rules).unwrap_or_else(|error| panic!("{error}"));
-        let has_values = !(rules.is_misere() || rules.is_partisan() || game.ends);
+        let has_values = game.play == Play::LastMove && !rules.is_misere() && !rules.is_partisan();
         let on_heaps = (0..8).map(|_| generator.question_on_a_heap(&game, has_values)).collect();
         let on_positions = (0..2).map(|_| generator.question_on_a_position(&game)).collect();
         Case { game, rules, on_heaps, on_positions }
@@ -43,8 +78,9 @@ impl Case {
         Game::new(&self.rules, method.into_iter().fold(setup, Setup::method)).unwrap()
     }
 
-    /// No variable is bound twice, and the lowered rules say what the written ones do.
-    fn check_lowering(&self, generator: &mut Generator) {
+    /// No variable is bound twice, and the lowered rules say what the written ones do. It gives what
+    /// lowering cost, unless that is too much.
+    fn check_lowering(&self, generator: &mut Generator) -> Option<Ticks> {
         let (program, meter) = (&self.rules.0, Meter::new(&super::budget().time(None)));
         let given = |param: &Param| {
             let (name, value) = self.game.params.iter().find(|(name, _)| *name == param.name)?;
@@ -55,10 +91,13 @@ impl Case {
         let mut machine = Machine::new(&program.library, &mut frame, &meter);
         let params: Vec<_> =
             (0..program.library.params.len()).map(|param| machine.param(param).unwrap()).collect();
-        let form = match Form::lower(program, &params, program.misere, &meter) {
-            Err(stop) if matches!(*stop, Stop::Declined(_)) => return,
+        let lower = || Form::lower(program, &params, program.misere, &meter);
+        let form = match meter.slice(10 * QUICK_LOWERING, lower) {
+            Err(stop) if matches!(*stop, Stop::Declined(_)) => return Some(meter.spent()),
+            Err(stop) if matches!(*stop, Stop::Slice) => return None,
             form => form.unwrap(),
         };
+        let cost = meter.spent();
         for rule in &form.rules {
             let mut bound: Vec<_> = rule.exprs().flat_map(bound_slots).collect();
             bound.extend(rule.stages.iter().flat_map(Stage::slots));
@@ -74,17 +113,38 @@ impl Case {
                 count("lowered");
             }
         }
+        Some(cost)
+    }
+
+    /// The methods to force, among those that such a game might get an answer from.
+    fn methods(&self, generator: &mut Generator) -> Vec<&'static str> {
+        let board = self.game.board;
+        let is_worth_trying = |method: &&str| match *method {
+            "reference" | "guess" => false,
+            // It is by far the slowest.
+            "automata" => generator.one_in(12),
+            "canonical" => self.rules.is_partisan(),
+            "genus" => self.rules.is_misere(),
+            "runs" | "theorem" | "segments" => board == Board::Line,
+            "octal" | "splits" => matches!(board, Board::Splits | Board::Code),
+            "period" | "table" => !self.rules.0.fields.has_lists(),
+            _ => true,
+        };
+        let mut methods: Vec<&str> = Setup::methods().filter(is_worth_trying).collect();
+        generator.random.shuffle(&mut methods);
+        methods.truncate(FORCED);
+        methods
     }
 
     fn check(&self, generator: &mut Generator) {
-        with_stack(200, || self.check_lowering(generator));
+        let Some(cost) = with_stack(200, || self.check_lowering(generator)) else { return };
         let mut reference = self.start(Some("reference"));
         let mut expected = |questions: &[String]| {
             let mut answered = vec![];
             for question in questions {
-                match ask(&mut reference, question, 1) {
+                match ask(&mut reference, question, effort(1)) {
                     Ok(answer) => answered.push((question.clone(), answer)),
-                    Err(Unanswered::NoSuchHeap) => {}
+                    Err(Unanswered::Refused(_)) => {}
                     Err(Unanswered::OutOfReach) => break,
                 }
             }
@@ -95,20 +155,20 @@ impl Case {
             return;
         }
         count("games");
-        let mut methods: Vec<&str> =
-            Setup::methods().filter(|method| !["reference", "guess"].contains(method)).collect();
-        generator.random.shuffle(&mut methods);
-        for method in methods.into_iter().take(FORCED).map(Some).chain([None]) {
+        let methods = if cost < QUICK_LOWERING { self.methods(generator) } else { vec![] };
+        // Small blocks compile nearly every game, which takes longer than all the rest.
+        let is_small = generator.one_in(6);
+        for method in methods.into_iter().map(Some).chain([None]) {
             let mut subject = self.start(method);
             // A method that has been asked about a far heap may answer from the law that it found.
-            if matches!(self.game.board, Board::Line | Board::Code) && generator.one_in(4) {
-                let _ = ask(&mut subject, "wins(1e12)", 1);
+            if matches!(self.game.board, Board::Line | Board::Code) && generator.one_in(8) {
+                let _ = ask(&mut subject, "wins(1e12)", tuned(effort(1), is_small));
             }
-            let milliseconds =
-                if method == Some("automata") && generator.one_in(8) { 30 } else { 3 };
-            if agrees(&mut subject, method, &on_heaps, milliseconds) {
+            let milliseconds = if method == Some("automata") { 12 } else { 2 };
+            let budget = move || tuned(effort(milliseconds), is_small);
+            if agrees(&mut subject, method, &on_heaps, budget) {
                 count(method.unwrap_or("default"));
-                if agrees(&mut subject, method, &on_positions, 3) {
+                if agrees(&mut subject, method, &on_positions, budget) {
                     count("positions");
                 }
             }
@@ -123,8 +183,15 @@ impl Case {
     }
 }
 
+fn tuned(budget: Budget, is_small: bool) -> Budget {
+    Counters::default().attach(budget, Tuning { is_small, ..Tuning::default() })
+}
+
+/// The errors that a fair question can meet. Any other is a mistake.
+const REFUSALS: [&str; 3] = ["there is no heap", "play need not end", "it has no remoteness"];
+
 enum Unanswered {
-    NoSuchHeap,
+    Refused(String),
     OutOfReach,
 }
 
@@ -132,14 +199,16 @@ fn outcome(result: Result<(), crate::Error>, out: Vec<u8>) -> Result<String, Una
     match result {
         Ok(()) => Ok(String::from_utf8(out).unwrap()),
         Err(error) if error.kind() != ErrorKind::BadInput => Err(Unanswered::OutOfReach),
-        Err(error) if error.to_string().contains("there is no heap") => Err(Unanswered::NoSuchHeap),
+        Err(error) if REFUSALS.iter().any(|words| error.to_string().contains(words)) => {
+            Err(Unanswered::Refused(error.to_string()))
+        }
         Err(error) => panic!("{error}"),
     }
 }
 
-fn ask(game: &mut Game, question: &str, milliseconds: u32) -> Result<String, Unanswered> {
+fn ask(game: &mut Game, question: &str, budget: Budget) -> Result<String, Unanswered> {
     let mut out = vec![];
-    game.set_budget(effort(milliseconds));
+    game.set_budget(budget);
     outcome(game.eval(question, &mut out), out)
 }
 
@@ -154,12 +223,12 @@ fn agrees(
     game: &mut Game,
     method: Option<&str>,
     expected: &[(String, String)],
-    milliseconds: u32,
+    budget: impl Fn() -> Budget,
 ) -> bool {
     for (question, expected) in expected {
-        match ask(game, question, milliseconds) {
+        match ask(game, question, budget()) {
             Ok(found) => assert_eq!(found, *expected, "{question} by {method:?}"),
-            Err(Unanswered::NoSuchHeap) => panic!("{method:?} lacks a heap of {question}"),
+            Err(Unanswered::Refused(error)) => panic!("{question} by {method:?}: {error}"),
             Err(Unanswered::OutOfReach) => return false,
         }
         count("answers");
@@ -188,14 +257,13 @@ fn random_games_get_the_answers_of_the_reference() {
             failures.push(seed);
         }
     }
-    let paths = ["games", "lowered", "answers", "positions", "judged", "default"];
-    let counts = paths.into_iter().chain(Setup::methods()).map(|path| (path, counted(path)));
-    println!("Seeds {seeds:?}: {:?}", counts.collect::<Vec<_>>());
+    let counts = COUNTS.take();
+    println!("Seeds {seeds:?}: {counts:?}");
     assert!(failures.is_empty(), "these seeds fail: {failures:?}");
-    let least_in_a_thousand = [("games", 700), ("lowered", 4000), ("default", 700)];
-    let thousands = (seeds.end - seeds.start) as usize / 1000;
-    for (path, least) in least_in_a_thousand {
-        assert!(counted(path) >= least * thousands, "{path}: only {}", counted(path));
+    let thousands = (seeds.end - seeds.start) / 1000;
+    for (what, least) in LEAST_IN_A_THOUSAND {
+        let found = counts.get(what).copied().unwrap_or(0);
+        assert!(found >= least * thousands, "{what}: only {found}");
     }
 }
 
@@ -203,8 +271,8 @@ fn random_games_get_the_answers_of_the_reference() {
 fn random_games_use_every_construct_of_the_language() {
     let mut constructs = Constructs::new();
     for mut generator in cases(1000) {
-        let Case { game, on_heaps, on_positions, .. } = Case::new(&mut generator);
-        constructs.note_rules(&game.rules);
+        let Case { rules, on_heaps, on_positions, .. } = Case::new(&mut generator);
+        constructs.note_rules(&rules.0.source);
         on_heaps
             .iter()
             .chain(&on_positions)

@@ -39,8 +39,8 @@ impl Constructs {
         self.0.iter().filter(|(_, seen)| !**seen).map(|(name, _)| &**name).collect()
     }
 
-    pub(crate) fn note_rules(&mut self, rules: &str) {
-        for statement in parse_rules(&Source::argument(rules)).unwrap() {
+    pub(crate) fn note_rules(&mut self, rules: &Source) {
+        for statement in parse_rules(rules).unwrap() {
             self.line(&statement.line);
         }
     }
@@ -63,15 +63,19 @@ impl Constructs {
                 self.term(&definition.body)
             },
             Line::Require(condition) => self.term(condition),
-            Line::Move { player, result, clauses } => {
+            Line::Move { player, result, gain, clauses } => {
+                construct!(self, "gain", gain; None, Some(gain) => self.term(gain));
                 construct!(self, "mover", player; None, Some(_));
                 self.looped([result], clauses)
             },
             Line::End(ending, condition) => {
                 construct!(self, "ending", ending;
-                    Ending::MoverWins, Ending::MoverLoses, Ending::PlayerWins(_));
+                    Ending::MoverWins, Ending::MoverLoses, Ending::PlayerWins(_), Ending::Draw,
+                    Ending::Scored);
                 self.term(condition)
             },
+            Line::Score(score) => self.term(score),
+            Line::Turn(player) => self.term(player),
             Line::Code(code) => self.code(code),
             Line::Read { times, fields } => {
                 construct!(self, "read times", times; None, Some(times) => self.term(times));
@@ -83,17 +87,19 @@ impl Constructs {
                 Cases::UntilEnd,
                 Cases::Until(condition) => self.term(condition),
             ),
+            Line::Set(_, value) => self.term(value),
             Line::Print(items, clauses) => self.looped(items, clauses),
+            Line::PrintOneOf(items, clauses) => self.looped(items, clauses),
         );
     }
 
     fn param(&mut self, Declaration { name: _, depth, default }: &Declaration) {
-        construct!(self, "parameter", depth; Depth::Number, Depth::List);
+        construct!(self, "parameter", depth; Depth::Number, Depth::List, Depth::Grid);
         construct!(self, "parameter's default", default; None, Some(term) => self.term(term));
     }
 
     fn heap_field(&mut self, Declaration { name: _, depth, default }: &Declaration) {
-        construct!(self, "heap", depth; Depth::Number, Depth::List);
+        construct!(self, "heap", depth; Depth::Number, Depth::List, Depth::Grid);
         construct!(self, "heap's default", default; None, Some(term) => self.term(term));
     }
 
@@ -134,7 +140,7 @@ impl Constructs {
             TermKind::Truth(true),
             TermKind::Truth(false),
             TermKind::Text(_),
-            TermKind::Name(_),
+            TermKind::Name(name) => construct!(self, "name", &**name; "mover", _),
             TermKind::Tuple(items) => self.terms(items),
             TermKind::List(items) => self.terms(items),
             TermKind::Comprehension(item, clauses) => self.looped([&**item], clauses),

@@ -21,12 +21,51 @@ pub(crate) enum Board {
     Space,
     /// `heap a[]`.
     Row,
+    /// `heap a[], step = 0`.
+    RowAndNumber,
+    /// `heap g[][]`.
+    Grid,
 }
 
-use Board::{Code, Cycles, Line, Plane, Row, Space, Splits, State};
+use Board::{Code, Cycles, Grid, Line, Plane, Row, RowAndNumber, Space, Splits, State};
 
-const BOARDS: [Board; 14] =
-    [Line, Line, Line, Line, Splits, Splits, Cycles, Code, State, Plane, Plane, Space, Row, Row];
+/// Each with its share of the games.
+const BOARDS: [(Board, usize); 10] = [
+    (Line, 12),
+    (Splits, 6),
+    (Cycles, 3),
+    (Code, 3),
+    (State, 3),
+    (Plane, 6),
+    (Space, 2),
+    (Row, 6),
+    (RowAndNumber, 1),
+    (Grid, 1),
+];
+
+/// What decides the game, beside having no move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Play {
+    LastMove,
+    /// It has end conditions.
+    Ends,
+    /// It has `turn`, and perhaps end conditions.
+    Turns,
+    /// Its moves have `gains`.
+    Gains,
+    /// It also has `score`, and perhaps `end if`.
+    Score,
+}
+
+impl Play {
+    pub(crate) fn allows_sums(self) -> bool {
+        matches!(self, Play::LastMove | Play::Gains)
+    }
+
+    pub(crate) fn is_scored(self) -> bool {
+        matches!(self, Play::Gains | Play::Score)
+    }
+}
 
 pub(crate) struct RandomGame {
     pub(crate) board: Board,
@@ -34,8 +73,7 @@ pub(crate) struct RandomGame {
     /// Names with their values, as `-p` takes them.
     pub(crate) params: Vec<(&'static str, String)>,
     pub(crate) players: [&'static str; 2],
-    /// It has end conditions, so a position is one heap.
-    pub(crate) ends: bool,
+    pub(crate) play: Play,
     /// The parameters, and the `let`s that read no heap.
     pub(crate) names: Names,
     /// An input for the judge section, if the rules have one.
@@ -136,6 +174,21 @@ const ROW_MOVES: &[&str] = &[
     "{w} for {w} in {m} if sum({w}) + len({w}) < sum(a) + len(a)",
 ];
 
+const ROW_SPLITS: &[&str] =
+    &["[a[:{x}], a[{x} + 1:]] for {x} in range(len(a)) if {c:x}", "[a[1:]] * {k} if a"];
+
+const ROW_AND_NUMBER_MOVES: &[&str] = &[
+    "(remove(a, {x}), {k:x}) for {x} in range(len(a)) if {c:x}",
+    "(replace(a, {x}, {y} - 1 - step), 1 - min(step, 1)) for {x}, {y} in enumerate(a)",
+    "(reversed(a), step - 1)",
+];
+
+const GRID_MOVES: &[&str] = &[
+    "replace(g, {x}, {w}[1:]) for {x}, {w} in enumerate(g) if {w} if {c:xw}",
+    "replace(g, {x}, [{y} - 1 for {y} in {w}]) for {x}, {w} in enumerate(g) if {w}",
+    "remove(g, {x}) for {x} in range(len(g)) if {c:x}",
+];
+
 /// The kind of a `let`, its arguments, and a body that may read `e` and `g`, or the list `xs`.
 const LETS: &[(Kind, &str, &str)] = &[
     (Kind::Number, "", "{n}"),
@@ -154,15 +207,40 @@ const LETS: &[(Kind, &str, &str)] = &[
     (Kind::Pairs, "(xs)", "[({x}, {y}) for {x} in xs for {y} in xs[1:]]"),
 ];
 
+/// Where a move's clauses start. A move whose result is a bare conditional has none.
+fn end_of_result(text: &str) -> usize {
+    let mut depth = 0;
+    let is_outermost = |(_, c): &(usize, char)| {
+        depth += i32::from("([".contains(*c)) - i32::from(")]".contains(*c));
+        depth == 0
+    };
+    let places: Vec<usize> =
+        text.char_indices().filter(is_outermost).map(|(place, _)| place).collect();
+    let first = |word: &str| places.iter().copied().find(|&place| text[place..].starts_with(word));
+    let clauses = first(" for ").into_iter().chain(first(" if ")).min();
+    clauses.filter(|_| first(" else ").is_none()).unwrap_or(text.len())
+}
+
 impl Generator {
     pub(crate) fn game(&mut self) -> RandomGame {
-        let board = BOARDS[self.random.usize(..BOARDS.len())];
+        let boards: Vec<Board> =
+            BOARDS.iter().flat_map(|&(board, share)| vec![board; share]).collect();
+        let board = boards[self.random.usize(..boards.len())];
+        let play = match (board, self.random.u32(..40)) {
+            (Code, _) => Play::LastMove,
+            (Splits, 1..) => Play::LastMove,
+            (_, 2..8) => Play::Ends,
+            (_, 8) => Play::Turns,
+            (Cycles, _) | (_, 9..) => Play::LastMove,
+            (_, 0) => Play::Gains,
+            (_, 1) => Play::Score,
+        };
         let mut game = RandomGame {
             board,
             rules: String::new(),
             params: vec![],
             players: ["First", "Second"],
-            ends: !matches!(board, Splits | Code) && self.one_in(7),
+            play,
             names: Names::default(),
             input: None,
         };
@@ -175,29 +253,51 @@ impl Generator {
         lines.extend(self.lets("h", &mut names));
         if self.one_in(6) {
             let size = match board {
-                Row => "len(a)",
+                Row | RowAndNumber => "len(a)",
+                Grid => "len(g)",
                 Plane | Space => "a",
                 _ => "n",
             };
             let condition = self.term(Kind::Condition, &names, 2);
             lines.push(format!("require {condition} or {size} < 2"));
         }
-        for _ in 0..if game.ends { self.random.u32(1..3) } else { 0 } {
-            let [first, second] = game.players.map(|player| format!("{player} wins"));
-            let ending = self.pick(&["win", "lose", "win", "lose", &first, &second]);
-            lines.push(format!("{ending} if {}", self.term(Kind::Condition, &names, 2)));
+        if play == Play::Turns {
+            let [first, second] = game.players;
+            lines.push(self.complete(&format!("turn {first} if {{c}} else {second}"), &names, 2));
         }
+        if self.one_in(40) {
+            names.lets.push((Kind::Condition, format!("(mover == {})", game.players[0])));
+        }
+        lines.extend(self.endings(&game, &names));
         let partisan = self.one_in(6);
         for _ in 0..if board == Code { 0 } else { self.random.u32(1..4) } {
             let [first, second] = game.players.map(|player| format!("{player} moves"));
             let owner = if partisan { self.pick(&[&first, &second, "move"]) } else { "move" };
-            lines.push(format!("{owner} {}", self.any_move(&game, &names)));
+            let mut text = self.any_move(&game, &names);
+            if play.is_scored() {
+                let gain = self.complete(" gains {n}", &names, 2);
+                text.insert_str(end_of_result(&text), &gain);
+            }
+            lines.push(format!("{owner} {text}"));
         }
         game.rules = lines.join(self.pick(&["\n", "; "]));
         if self.one_in(8) {
             self.add_judge_section(&mut game);
         }
         game
+    }
+
+    fn endings(&mut self, game: &RandomGame, names: &Names) -> Vec<String> {
+        let [first, second] = game.players.map(|player| format!("{player} wins if {{c}}"));
+        let (win, lose) = ("win if {c}", "lose if {c}");
+        let endings = [win, lose, win, lose, win, lose, &first, &second, "draw if {c}"];
+        let templates = match game.play {
+            Play::LastMove | Play::Gains => vec![],
+            Play::Score => ["score {n}", "end if {c}"][..self.random.usize(1..3)].to_vec(),
+            Play::Turns => (0..self.random.u32(..2)).map(|_| self.pick(&endings)).collect(),
+            Play::Ends => (0..self.random.u32(1..3)).map(|_| self.pick(&endings)).collect(),
+        };
+        templates.into_iter().map(|template| self.complete(template, names, 3)).collect()
     }
 
     /// The statements that come before the heap.
@@ -208,7 +308,11 @@ impl Generator {
             game.players = ["Alice", "Bob"];
             lines.push("players Alice, Bob".to_owned());
         }
-        if self.one_in(4) {
+        if self.one_in(60) {
+            lines.push(self.fill("param words[][] = [[#, @], [$]]"));
+            game.names.lets.push((Kind::Matrix, "words".to_owned()));
+        }
+        if self.one_in(4) && !game.play.is_scored() {
             lines.push(self.pick(&["play misere", "play misere", "play normal"]).to_owned());
         }
         if self.one_in(3) {
@@ -268,6 +372,16 @@ impl Generator {
                 names.lists.push("a".to_owned());
                 ("heap a[]".to_owned(), names)
             }
+            RowAndNumber => {
+                let mut names = pure.with_numbers(&["step"]);
+                names.lists.push("a".to_owned());
+                ("heap a[], step = 0".to_owned(), names)
+            }
+            Grid => {
+                let mut names = pure.clone();
+                names.lets.push((Kind::Matrix, "g".to_owned()));
+                ("heap g[][]".to_owned(), names)
+            }
         }
     }
 
@@ -295,28 +409,15 @@ impl Generator {
             Cycles => CYCLING_MOVES,
             State => STATE_MOVES,
             Plane if is_plain => return self.plane_move(is_linear),
-            Plane if !game.ends && self.one_in(4) => PLANE_SPLITS,
+            Plane if game.play.allows_sums() && self.one_in(4) => PLANE_SPLITS,
             Plane => PLANE_MOVES,
             Space => SPACE_MOVES,
+            Row if game.play.allows_sums() && self.one_in(16) => ROW_SPLITS,
             Row => ROW_MOVES,
+            RowAndNumber => ROW_AND_NUMBER_MOVES,
+            Grid => GRID_MOVES,
         };
         let depth = self.random.u32(1..4);
         self.choose(templates, names, depth)
-    }
-
-    /// A heap as a question gives it, which may not exist. `most` bounds a heap of one number.
-    pub(crate) fn heap_text(&mut self, board: Board, most: u32) -> String {
-        let length = self.random.usize(..5);
-        let mut number = |most: u32| self.random.u32(..=most).to_string();
-        match board {
-            Line => number(most),
-            Splits | Cycles | Code => number(most.min(11)),
-            State if length < 3 => number(most / 2),
-            State => format!("({}, {})", number(most / 2), number(3)),
-            Plane => format!("({}, {})", number(most.min(5)), number(most.min(5))),
-            Space if length < 3 => format!("({}, {})", number(3), number(2)),
-            Space => format!("({}, {}, {})", number(3), number(2), number(2)),
-            Row => format!("[{}]", (0..length).map(|_| number(3)).collect::<Vec<_>>().join(", ")),
-        }
     }
 }

@@ -12,11 +12,16 @@ const SECTIONS: &[(&str, &str)] = &[
         "cases until end\nread r in 0 to 9, t in 0 to 9\nread t times ds in 0 to 30",
         "# 2\n$\n$\n@ 0",
     ),
+    ("read r of \"pb\", t in 1 to 9\nread ds[t] of \"a\" to \"z\"", "b 3\nfaz"),
     ("cases until r == 0\nread r in 1 to 9, t in 0 to 9\nlet ds = [r, t, case]", "# @\n@ #\n0 0"),
 ];
 
-const PRINTS: &[&str] =
-    &["print {n}, {t}, {l}", "print {x}, {c:x} for {x} in {l} if {c:x}", "print {p}"];
+const PRINTS: &[&str] = &[
+    "print {n}, {t}, {l}",
+    "print {x}, {c:x} for {x} in {l} if {c:x}",
+    "print {p}",
+    "print one of {x}, r for {x} in {l}",
+];
 
 impl Generator {
     pub(super) fn add_judge_section(&mut self, game: &mut RandomGame) {
@@ -25,11 +30,13 @@ impl Generator {
         names.lists.push("ds".to_owned());
         let heap = match game.board {
             Board::Plane | Board::Space => "(r, t)",
-            Board::Row => "[r % 3, t]",
+            Board::Row | Board::RowAndNumber => "[r % 3, t]",
+            Board::Grid => "[[r % 3], [t]]",
             _ => "r + t",
         };
         let print = self.choose(PRINTS, &names, 2);
-        game.rules += &format!("\n{section}\nrequire r < 10\n{print}\nprint winner({heap})");
+        let set = if !game.params.is_empty() && self.one_in(2) { "set q = 1 + r % 3" } else { "" };
+        game.rules += &format!("\n{section}\nrequire r < 10\n{set}\n{print}\nprint winner({heap})");
         game.input = Some(self.fill(input));
     }
 }

@@ -18,7 +18,7 @@ mod terms;
 use fastrand::Rng;
 
 pub(crate) use constructs::Constructs;
-pub(crate) use games::{Board, RandomGame};
+pub(crate) use games::{Board, Play, RandomGame};
 pub(crate) use terms::{Kind, Names};
 
 pub(crate) struct Generator {

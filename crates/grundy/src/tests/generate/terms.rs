@@ -48,7 +48,7 @@ const LETTERS: [(char, Kind); 8] = [
 pub(crate) struct Names {
     pub(crate) numbers: Vec<String>,
     pub(crate) lists: Vec<String>,
-    /// A template for the use of each `let`.
+    /// A template for the use of each `let`, and for other names of any kind.
     pub(crate) lets: Vec<(Kind, String)>,
     /// Without this, every operation that could fail has a guard.
     pub(crate) may_fail: bool,
@@ -158,6 +158,9 @@ const CONDITIONS: &[&str] = &[
     "(({n}, {n}) <= ({n}, {n}))",
     "({t} == {t})",
     "({t} < {t})",
+    "is_permutation({l})",
+    "is_tree({k}, {l}, {l})",
+    "is_acyclic({l}, {l})",
 ];
 
 const LISTS: &[&str] = &[
@@ -182,6 +185,10 @@ const LISTS: &[&str] = &[
     "{l}[{n}:{n}:@]",
     "sorted({l})",
     "distinct({l})",
+    "reversed({l})",
+    "remove([0] + {l}, 0)",
+    "neighbours({l}, {l}, {k})",
+    "path({l}, {l}, {k}, {k})",
     "divisors({v})",
     "prime_factors({n} % 1000)",
     "digits(abs({n}))",
@@ -239,6 +246,7 @@ const FAILING_NUMBERS: &[&str] = &[
     "[1, 2, 3][{n}]",
     "{l}[{n}]",
     "len(replace([1, 2], {n}, 0))",
+    "len(remove([1, 2], {n}))",
     "len(digits({n}))",
     "len(digits(5, {n}))",
     "len(range(0, 3, {n}))",
