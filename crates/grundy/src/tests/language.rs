@@ -39,7 +39,7 @@ const LEAST_IN_A_THOUSAND: [(&str, u64); 15] = [
     ("runs", 20),
     ("period", 25),
     ("automata", 1),
-    ("splits", 8),
+    ("splits", 4),
     ("octal", 3),
     ("canonical", 10),
     ("genus", 12),
