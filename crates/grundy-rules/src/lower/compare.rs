@@ -8,7 +8,9 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::{Form, Walker};
-use crate::typed::{Bag, Choice, Expr, Frame, Heap, Machine, Node, Player, Value, Victor};
+use crate::typed::{
+    Bag, Choice, Depth, Expr, Fields, Frame, Heap, Machine, Node, Player, Value, Victor,
+};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
@@ -49,7 +51,7 @@ pub fn compare_with_rules(form: &Form, meter: &Meter) -> Fallible<()> {
         .flat_map(|size: u64| [0, 1, size / 3].map(|offset| Int::from(size + offset)));
     for numbers in [small, near_constants(form, &mut random), large.collect()] {
         let started = meter.spent();
-        for heap in sample(form, &numbers, &mut random) {
+        for heap in sample(form, &numbers, &mut random, meter)? {
             if meter.spent() - started < EACH_KIND {
                 comparison.at(&heap, EACH_HEAP, meter)?;
             }
@@ -98,10 +100,18 @@ fn near_constants(form: &Form, random: &mut Rng) -> Vec<Int> {
 }
 
 /// Heaps that have each of `numbers` in each of a few places, and elsewhere small or earlier numbers.
-fn sample(form: &Form, numbers: &[Int], random: &mut Rng) -> Vec<Heap> {
+fn sample(form: &Form, numbers: &[Int], random: &mut Rng, meter: &Meter) -> Fallible<Vec<Heap>> {
     let mut heaps = vec![];
     for (round, number) in numbers.iter().enumerate() {
-        let length = form.program.fields.arity().unwrap_or_else(|| random.usize(..=round.min(5)));
+        let Some(length) = form.program.fields.arity() else {
+            let mut item = |random: &mut Rng| match random.u32(..3) {
+                0 => number.clone(),
+                1 => numbers[random.usize(..=round)].clone(),
+                _ => Int::from(random.usize(..=round.min(4))),
+            };
+            heaps.push(random_heap(&form.program.fields, random, &mut item, meter)?);
+            continue;
+        };
         for turn in 0..length.clamp(1, 4) {
             let number_at = |place: usize| match random.bool() {
                 _ if place == (round + turn) % length => number.clone(),
@@ -111,7 +121,30 @@ fn sample(form: &Form, numbers: &[Int], random: &mut Rng) -> Vec<Heap> {
             heaps.push((0..length).map(number_at).collect());
         }
     }
-    heaps
+    Ok(heaps)
+}
+
+type Draw<'a> = dyn FnMut(&mut Rng) -> Int + 'a;
+
+/// A heap of any shape, with short lists and with the numbers that `draw` gives.
+pub fn random_heap(
+    fields: &Fields,
+    random: &mut Rng,
+    draw: &mut Draw,
+    meter: &Meter,
+) -> Fallible<Heap> {
+    fn value(depth: Depth, random: &mut Rng, draw: &mut Draw) -> Value {
+        let item = match depth {
+            Depth::Number => return Value::Int(draw(random)),
+            Depth::List => Depth::Number,
+            Depth::Grid => Depth::List,
+        };
+        let items: Vec<Value> = (0..random.usize(..5)).map(|_| value(item, random, draw)).collect();
+        Value::List(items.into())
+    }
+    let mut values: Vec<Value> = fields.iter().map(|it| value(it.depth, random, draw)).collect();
+    let whole = if values.len() == 1 { values.remove(0) } else { Value::List(values.into()) };
+    fields.heap_of(&whole, meter)
 }
 
 fn in_order(mut options: Vec<Bag>) -> Vec<Bag> {
@@ -150,9 +183,14 @@ impl Comparison {
         };
         for (field, lowered) in form.program.fields.iter().zip(&form.defaults) {
             let (Some(written), Some(lowered)) = (&field.default, lowered) else { continue };
-            let written = attempt(ticks, meter, || self.machine(&form, heap, meter).int(written))?;
+            let flat = |mut machine: Machine, default: &Expr| {
+                let mut row = Heap::new();
+                field.depth.write(&machine.value(default)?, &mut row, meter).map(|()| row)
+            };
+            let written =
+                attempt(ticks, meter, || flat(self.machine(&form, heap, meter), written))?;
             let Some(Ok(written)) = written else { continue };
-            let evaluate = || self.walker.evaluate(lowered, heap, meter);
+            let evaluate = || flat(self.walker.at(heap, meter), lowered);
             if attempt(LOWERED_SLOWDOWN * ticks, meter, evaluate)?
                 .is_some_and(|it| it != Ok(written))
             {
@@ -270,6 +308,21 @@ mod tests {
             let form = lowered(&format!("heap n; {gaps}; move {moves}"), &meter);
             assert!(Comparison::new(&form).at(&[7.into()], MILLISECOND, &meter).unwrap());
             compare_with_rules(&form, &meter).unwrap();
+        }
+    }
+
+    #[test]
+    fn heaps_of_any_shape_are_compared() {
+        let meter = Meter::new(&Budget::default());
+        for rules in [
+            "heap a[], b[] = [1], k = len(a); move (a[1:], b + a[:1], k) if a",
+            "heap g[][]; move g[1:] if g",
+            "heap a[]; First moves a[1:] if a; move a[2:] if a and mover == Second",
+        ] {
+            let mut form = lowered(rules, &meter);
+            compare_with_rules(&form, &meter).unwrap();
+            form.rules.clear();
+            assert!(compare_with_rules(&form, &meter).is_err(), "{rules}");
         }
     }
 

@@ -26,7 +26,7 @@ mod walk;
 
 use std::sync::Arc;
 
-pub use compare::{Comparison, compare_with_rules};
+pub use compare::{Comparison, compare_with_rules, random_heap};
 pub use general::{GeneralForm, GeneralWalker};
 pub use interval::Interval;
 pub use narrow::unroll;

@@ -16,7 +16,7 @@ use grundy_base::source::Source;
 use grundy_base::stop::Stop;
 use grundy_base::tuning::{Counters, Tuning};
 use grundy_rules::arguments::parameter;
-use grundy_rules::lower::{Comparison, Form, Stage, bound_slots};
+use grundy_rules::lower::{Comparison, Form, Stage, bound_slots, random_heap};
 use grundy_rules::typed::{Frame, Machine, Param, with_stack};
 
 /// How many of the methods each game is forced through.
@@ -38,9 +38,9 @@ const LEAST_IN_A_THOUSAND: [(&str, u64); 15] = [
     ("retrograde", 120),
     ("runs", 20),
     ("period", 25),
-    ("automata", 1),
-    ("splits", 4),
-    ("octal", 3),
+    ("automata", 2),
+    ("splits", 2),
+    ("octal", 1),
     ("canonical", 10),
     ("genus", 12),
 ];
@@ -106,9 +106,9 @@ impl Case {
         }
         let mut comparison = Comparison::new(&form);
         for most in [2, 4, 9, 30, 100, 1 << 40] {
-            let length = program.fields.arity().unwrap_or_else(|| generator.random.usize(..5));
-            let heap: Vec<Int> =
-                (0..length).map(|_| generator.random.u64(..=most).into()).collect();
+            let mut draw = |random: &mut fastrand::Rng| Int::from(random.u64(..=most));
+            let heap =
+                random_heap(&program.fields, &mut generator.random, &mut draw, &meter).unwrap();
             if comparison.at(&heap, MILLISECOND / 20, &meter).unwrap() {
                 count("lowered");
             }
