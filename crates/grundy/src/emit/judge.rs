@@ -1,117 +1,92 @@
 //! Translates the judge section into the body of the program.
 
-use super::Language::{Cpp, Python, Rust};
-use super::code::{Code, Kind};
-use super::language::Header;
+use std::collections::BTreeSet;
+
+use super::language::BlockHead;
+use super::snippet::{Snippet, ValueKind};
 use super::terms::{Translator, unsupported};
+use super::uses::{Uses, evaluated, params_needed_early, params_read};
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::lower::Interval;
-use grundy_rules::typed::{Domain, Expr, Field, Length, ListOp, Node, Repeat, Step, Type};
+use grundy_rules::lower::algebra::{range_ends, written_items};
+use grundy_rules::typed::{Clause, Domain, Expr, Field, Length, ListOp, Repeat, Step};
 
-type Restart<'a> = dyn Fn(&[(usize, Code)]) -> String + 'a;
+/// An input of under a terabyte has fewer words and cases than this.
+const MAX_WORDS: i64 = 1 << 40;
+/// What C++ and Rust can read on a closing line, beyond the line's own ranges.
+const MAX_ON_CLOSING_LINE: i64 = (1 << 62) - 1;
+/// Stands for the number of cases where no statement bounds it, in estimates of time alone.
+const USUAL_CASES: u64 = 100;
 
 /// Writes the steps of a judge section.
-pub(super) struct Body<'t, 'a> {
-    pub(super) translator: &'t mut Translator<'a>,
-    /// What starts a game afresh, given the names of its parameters.
-    pub(super) restart: &'t Restart<'t>,
-    /// How often the current step may run, and how often a game may start afresh.
-    pub(super) rounds: Interval,
-    pub(super) games: Interval,
+pub(super) struct JudgeWriter<'t, 'a> {
+    translator: &'t mut Translator<'a>,
+    /// The statement that drops what is known of the game, if the program remembers anything.
+    forget: &'t str,
+    /// Roughly how often the current step may run, and how many games one input may have.
+    rounds: u64,
+    games: u64,
 }
 
-fn sets_param(step: &Step) -> bool {
-    matches!(step, Step::Read { fields, .. } if fields.iter().any(|field| field.target.param.is_some()))
+pub(super) struct MainPart {
+    pub(super) text: String,
+    /// Roughly how many games one input may have.
+    pub(super) games: u64,
 }
 
-impl Body<'_, '_> {
-    pub(super) fn whole(&mut self, steps: &[Step]) -> Fallible<String> {
-        let start = if steps.iter().any(sets_param) { String::new() } else { (self.restart)(&[]) };
-        Ok(start + &self.steps(steps)?)
+impl<'t, 'a> JudgeWriter<'t, 'a> {
+    pub(super) fn write(translator: &'t mut Translator<'a>, forget: &'t str) -> Fallible<MainPart> {
+        let (program, mut text) = (translator.program, String::new());
+        let open = params_read(&program.judge);
+        for param in params_needed_early(program)? {
+            match (&translator.params[param], &program.library.params[param].default) {
+                // An input that needs it early is an error.
+                (None, None) => continue,
+                (None, Some(default))
+                    if !Uses::of([default], &program.library).params.is_disjoint(&open) =>
+                {
+                    return unsupported(
+                        "a default that changes with the input before its parameter is read",
+                    );
+                }
+                _ => {}
+            }
+            let value = translator.given_param(param)?;
+            text += &assignment(translator, param, value)?;
+        }
+        let mut writer = JudgeWriter { translator, forget, rounds: 1, games: 1 };
+        text += &writer.steps(&program.judge)?;
+        Ok(MainPart { text, games: writer.games })
     }
 
     fn steps(&mut self, steps: &[Step]) -> Fallible<String> {
-        let (language, mut text) = (self.translator.language, String::new());
+        // What a case prints before its closing line counts only if there is a case.
+        let (mut text, mut held) = (String::new(), String::new());
         for (place, step) in steps.iter().enumerate() {
-            let (later, translator) = (&steps[place + 1..], &mut *self.translator);
+            let later = &steps[place + 1..];
             match step {
                 Step::Read { times, fields, until } => {
-                    text += &self.read(times.as_ref(), fields)?;
-                    if let Some(until) = until {
-                        // The last line is exempt from its ranges, so nothing may be decided by them.
-                        let known = self.translator.slots.clone();
-                        for code in fields.iter().filter_map(|field| {
-                            known.get(&field.target.slot).map(|code| (field.target.slot, code))
-                        }) {
-                            if let (slot, Code { kind: Kind::Int(range), text, .. }) = code {
-                                self.translator.slots.insert(
-                                    slot,
-                                    Code::place(
-                                        text,
-                                        Kind::Int(range.hull(&Interval::between(
-                                            -1_000_000_000,
-                                            1_000_000_000,
-                                        ))),
-                                    ),
-                                );
-                            }
-                        }
-                        text += &language.nest(
-                            &[Header::If(self.translator.truth(until)?)],
-                            language.statement("break"),
-                        );
-                        self.translator.slots = known;
-                    }
-                    if sets_param(step) && !later.iter().any(sets_param) {
-                        text += &(self.restart)(&self.translator.open);
-                        self.games = self.rounds.clone();
-                    }
+                    text += &match until {
+                        None => self.read(times.as_ref(), fields, false)?,
+                        Some(until) => self.read_or_stop(times.as_ref(), fields, until)?,
+                    };
+                    text += &std::mem::take(&mut held);
+                    text += &self.set_params(fields)?;
                 }
-                Step::Forget(function) => {
-                    let body = &translator.program.library.functions[*function].body;
-                    let is_costly = body.any(&mut |expr| {
-                        matches!(
-                            expr.node,
-                            Node::Comprehension(..)
-                                | Node::Ask(..)
-                                | Node::List(ListOp::Fold(_) | ListOp::Sorted | ListOp::Concat, _)
-                        )
-                    });
-                    if is_costly && let Ok(value) = translator.code(body) {
-                        let name = translator.name("kept");
-                        text += &language.declare(&name, &value, false);
-                        translator.kept.insert(*function, Code::place(name, value.kind));
-                    }
-                }
-                Step::Require(_) => {}
-                Step::Set(..) | Step::PrintOneOf { .. } => {
-                    return grundy_base::stop::decline(
-                        "the judge section has `set` or `print one of`",
-                    );
-                }
+                Step::Forget(_) | Step::Require(_) => {}
+                Step::Set(..) | Step::PrintOneOf { .. } => return unsupported("`set` or `print one of`"),
                 Step::Print { items, clauses } => {
-                    let (headers, _) = translator.headers(clauses)?;
-                    let all = Expr::list(
-                        ListOp::Show(Type::list(Type::Text), " "),
-                        [Expr::list(ListOp::Literal, items.clone())],
-                    );
-                    let line =
-                        translator.code(if let [only] = &items[..] { only } else { &all })?;
-                    let (cpp, rust) = (
-                        format!("cout << {} << '\\n'", line.operand(0)),
-                        format!("writeln!(out, \"{{}}\", {}).unwrap()", line.text),
-                    );
-                    text += &language.nest(
-                        &headers,
-                        language.statement(&language.pick(
-                            cpp,
-                            format!("print({})", line.text),
-                            rust,
-                        )),
-                    );
+                    text += &self.keep_lets(evaluated(step), &[])?;
+                    let next = later
+                        .iter()
+                        .find(|step| matches!(step, Step::Read { .. } | Step::Cases { .. }));
+                    let may_close = matches!(next, Some(Step::Read { until: Some(_), .. }));
+                    *if may_close { &mut held } else { &mut text } +=
+                        &self.print(items, clauses)?;
                 }
                 Step::Cases { repeat, counter } => {
+                    text += &self.keep_lets(steps[place..].iter().flat_map(evaluated), later)?;
                     return Ok(text + &self.cases(repeat, *counter, later)?);
                 }
             }
@@ -119,23 +94,93 @@ impl Body<'_, '_> {
         Ok(text)
     }
 
+    /// Declares the costly `let`s that some expressions use, unless the steps of a loop change them.
+    /// Like the judge, a program evaluates each only when it is first needed.
+    fn keep_lets<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+        loop_body: &[Step],
+    ) -> Fallible<String> {
+        let translator = &mut *self.translator;
+        let (language, library) = (translator.language, &translator.program.library);
+        let (mut text, changed) = (String::new(), params_read(loop_body));
+        for index in Uses::of(exprs, library).functions {
+            let function = &library.functions[index];
+            let uses = Uses::of([&function.body], library);
+            let is_steady = uses.params.is_disjoint(&changed)
+                && !loop_body
+                    .iter()
+                    .any(|step| matches!(step, Step::Forget(other) if *other == index));
+            if !(function.is_constant && uses.loops && is_steady)
+                || translator.kept.contains_key(&index)
+            {
+                continue;
+            }
+            let (value, name) =
+                (translator.code(&function.body)?.typed(language), translator.name("kept"));
+            text += &language.statement(&language.pick(
+                format!("auto {name} = lazily([&] {{ return {}; }})", value.text),
+                format!("{name} = lazily(lambda: {})", value.text),
+                format!("let {name} = lazily(|| {})", value.owned(language)),
+            ));
+            let called =
+                language.pick(format!("{name}()"), format!("{name}()"), format!("(*{name}.get())"));
+            translator.kept.insert(index, Snippet::place(called, value.kind));
+        }
+        Ok(text)
+    }
+
+    /// Stops relying on the values that these parameters have had.
+    fn outdate(&mut self, params: &BTreeSet<usize>) {
+        let Translator { program, kept, just_read, .. } = &mut *self.translator;
+        let library = &program.library;
+        kept.retain(|&index, _| {
+            Uses::of([&library.functions[index].body], library).params.is_disjoint(params)
+        });
+        just_read.retain(|param, _| !params.contains(param));
+    }
+
+    fn print(&mut self, items: &[Expr], clauses: &[Clause]) -> Fallible<String> {
+        let (language, translator) = (self.translator.language, &mut *self.translator);
+        let Some((headers, _)) = translator.headers(clauses)? else { return Ok(String::new()) };
+        let line = match items {
+            [only] => translator.code(only)?,
+            _ => {
+                let texts = translator.code(&Expr::list(ListOp::Literal, items))?;
+                let texts = translator.coerced(texts, &ValueKind::list(ValueKind::Text, 0))?;
+                translator.call("spaced", &[&texts], ValueKind::Text)
+            }
+        };
+        let statement = language.pick(
+            format!("cout << {} << '\\n'", line.operand(0)),
+            format!("print({})", line.text),
+            format!("writeln!(out, \"{{}}\", {}).unwrap()", line.text),
+        );
+        Ok(language.nest(&headers, language.statement(&statement)))
+    }
+
     fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Fallible<String> {
         let language = self.translator.language;
         if let Repeat::Times(times) = repeat {
-            let (header, rounds) = self.translator.each(
-                counter,
-                &Expr::list(ListOp::To, [Expr::int(1), times.clone()]),
-                false,
-            )?;
-            self.rounds = self.rounds.mul(&rounds);
+            let all = Expr::list(ListOp::To, [Expr::int(1), times.clone()]);
+            // The count may be a parameter's global variable, which the body may change.
+            let is_read_again = !Uses::of([times], &self.translator.program.library)
+                .params
+                .is_disjoint(&params_read(body));
+            let (mut header, rounds) = self.translator.each(counter, &all, false)?;
+            if let (Some(BlockHead::Range { high, .. }), true) = (&mut header, is_read_again) {
+                high.text = format!("({})", high.text);
+            }
+            self.rounds =
+                self.rounds.saturating_mul(rounds.high().map_or(u64::MAX, Int::saturating_u64));
+            self.outdate(&params_read(body));
             return Ok(language.nest(header.as_slice(), self.steps(body)?));
         }
-        // No statement bounds these, so a modest number stands for them in estimates of time.
-        self.rounds = self.rounds.mul(&Interval::between(0, 100));
+        self.rounds = self.rounds.saturating_mul(USUAL_CASES);
+        self.outdate(&params_read(body));
         let name = self.translator.name("case");
-        self.translator
-            .slots
-            .insert(counter, Code::place(&name, Kind::Int(Interval::between(1, 1_i64 << 32))));
+        let count = Snippet::place(&name, ValueKind::Int(Interval::between(1, MAX_WORDS)));
+        self.translator.slots.insert(counter, count);
         let head = match repeat {
             Repeat::UntilEnd => language.pick(
                 "while (cin >> ws, !cin.eof())",
@@ -144,11 +189,8 @@ impl Body<'_, '_> {
             ),
             _ => language.pick("while (true)", "while True", "loop"),
         };
-        let (start, step) = (
-            language.declare(&name, &self.translator.literal(&Int::ZERO), true),
-            language.statement(&format!("{name} += 1")),
-        );
-        let body = self.steps(body)?;
+        let start = language.declare(&name, &self.translator.literal(&Int::ZERO), true);
+        let (step, body) = (language.statement(&format!("{name} += 1")), self.steps(body)?);
         Ok(if body.contains(&name) {
             start + &language.block(head, &(step + &body))
         } else {
@@ -156,130 +198,156 @@ impl Body<'_, '_> {
         })
     }
 
-    /// What reads one field.
-    fn reader(&mut self, field: &Field) -> Fallible<Code> {
-        let translator = &mut *self.translator;
-        let (language, words) =
-            (translator.language, translator.language.pick("", "", "&mut words"));
-        let call = |function: &str, more: &str| {
-            format!(
-                "{function}({})",
-                [words, more]
-                    .into_iter()
-                    .filter(|it| !it.is_empty())
-                    .collect::<Vec<_>>()
-                    .join(", ")
+    /// The range of the numbers that a list allows.
+    fn allowed(&self, list: &Expr) -> Fallible<Interval> {
+        let range = |expr: &Expr| Fallible::Ok(self.translator.kind_of(expr)?.range());
+        let Some((low, high)) = range_ends(list) else { return range(list) };
+        let (low, high) = (range(&low)?, range(&high)?);
+        Ok(Some(Interval::spanning(&low, &high)).filter(|span| !span.is_empty()).unwrap_or(low))
+    }
+
+    /// What reads one field. A line that may close the cases is exempt from its ranges.
+    fn reader(&mut self, field: &Field, may_close: bool) -> Fallible<Snippet> {
+        let language = self.translator.language;
+        let call = |function: &str, argument: Option<&str>| {
+            let arguments: Vec<&str> =
+                language.pick(None, None, Some("&mut words")).into_iter().chain(argument).collect();
+            format!("{function}({})", arguments.join(", "))
+        };
+        let list = |item: ValueKind, length: Interval| {
+            let length = length.max(&Interval::point(0));
+            ValueKind::List(
+                Box::new(item),
+                if may_close { length.min(&Interval::point(MAX_WORDS)) } else { length },
             )
         };
-        let range_of = |list: &Expr| match grundy_rules::lower::algebra::range_ends(list) {
-            Some((low, high)) => Ok(Interval::spanning(
-                &translator.kind_of(&low)?.range(),
-                &translator.kind_of(&high)?.range(),
-            )),
-            None => translator.kind_of(list).map(|kind| kind.range()),
-        };
-        let code = match (&field.domain, &field.length) {
-            (Domain::Numbers(allowed), Length::Exactly(length)) => {
-                let item = Kind::Int(range_of(allowed)?);
-                let length = translator.number(length)?;
-                Code::new(
-                    call("read_numbers", &length.text),
-                    Kind::List(Box::new(item), length.kind.range()),
-                    0,
-                )
-            }
-            (Domain::Numbers(allowed), _) => {
-                Code::new(call("read_number", ""), Kind::Int(range_of(allowed)?), 0)
-            }
-            (Domain::Letters(letters), _)
-                if language == Cpp && !letters.iter().all(char::is_ascii) =>
-            {
-                return unsupported("a word of letters beyond ASCII");
-            }
-            (Domain::Letters(letters), length) => {
-                let (item, text) = (
-                    Kind::Int(Interval::between(0, letters.len().max(1) - 1)),
-                    call("read_word", &language.string(&String::from_iter(letters))),
-                );
-                match length {
-                    Length::Single => Code::new(format!("{text}[0]"), item, 0),
-                    Length::Among(lengths) => {
-                        Code::new(text, Kind::List(Box::new(item), range_of(lengths)?), 0)
-                    }
-                    Length::Exactly(length) => {
-                        let word = Code::new(
-                            text,
-                            Kind::List(Box::new(item), translator.kind_of(length)?.range()),
-                            0,
-                        );
-                        let (is_there, nothing) = (
-                            translator.truth(length)?,
-                            translator.empty(Kind::list(word.kind.item(), 0)),
-                        );
-                        if word.kind.length().all_at_least(1) {
-                            word
-                        } else {
-                            translator.choice(&is_there, word, nothing)?
-                        }
-                    }
+        let letters = match &field.domain {
+            Domain::Letters(letters) => letters,
+            Domain::Numbers(allowed) => {
+                let mut range = self.allowed(allowed)?;
+                if may_close {
+                    let bounded =
+                        range.hull(&Interval::between(-MAX_ON_CLOSING_LINE, MAX_ON_CLOSING_LINE));
+                    range = language.pick(bounded.clone(), Interval::new(None, None), bounded);
                 }
+                let code = match &field.length {
+                    Length::Exactly(length) => {
+                        let length = self.translator.number(length)?;
+                        let kind = list(ValueKind::Int(range), length.kind.range());
+                        Snippet::new(call("read_numbers", Some(&length.text)), kind, 0)
+                    }
+                    _ => Snippet::new(call("read_number", None), ValueKind::Int(range), 0),
+                };
+                return Ok(self.translator.noted(code));
             }
         };
-        Ok(translator.noted(code))
-    }
-
-    /// Keeps a field's value under its name. In C++ a parameter is a global, which is declared elsewhere.
-    fn keep(&mut self, field: &Field, value: &Code, is_mutable: bool) -> (String, String) {
-        let translator = &mut *self.translator;
-        let known = translator
-            .open
-            .iter()
-            .find(|(param, _)| Some(*param) == field.target.param)
-            .map(|(_, code)| code.text.clone());
-        let name = known.unwrap_or_else(|| translator.name(&field.name));
-        let statement = match (translator.language, field.target.param) {
-            (Cpp, Some(_)) => Cpp.statement(&format!("{name} = {}", value.text)),
-            (Cpp | Python | Rust, _) => translator.language.declare(&name, value, is_mutable),
+        let item = ValueKind::Int(Interval::between(0, letters.len().max(1) - 1));
+        let text = call("read_word", Some(&language.string(&String::from_iter(letters))));
+        // No word is read where the longest length is 0.
+        let (lengths, longest) = match &field.length {
+            Length::Single => return Ok(Snippet::new(format!("{text}[0]"), item, 0)),
+            Length::Exactly(length) => {
+                (self.translator.kind_of(length)?.range(), Some(length.clone()))
+            }
+            Length::Among(lengths) => {
+                (self.allowed(lengths)?, range_ends(lengths).map(|(_, high)| high))
+            }
         };
-        (name, statement)
+        let word = Snippet::new(text, list(item.clone(), lengths.clone()), 0);
+        match (longest, &field.length) {
+            _ if lengths.all_at_least(1) => Ok(word),
+            (Some(longest), _) => {
+                let nothing = self.translator.empty(ValueKind::list(item, 0));
+                let is_there = self.translator.truth(&longest)?;
+                self.translator.choice(&is_there, word, nothing)
+            }
+            (None, Length::Among(lengths)) if written_items(lengths).is_some() => Ok(word),
+            (None, _) => {
+                unsupported("a word that may be missing, whose lengths are not written out,")
+            }
+        }
     }
 
-    fn bind(&mut self, field: &Field, code: Code) {
-        self.translator.open.extend(field.target.param.map(|param| (param, code.clone())));
-        self.translator.slots.insert(field.target.slot, code);
+    fn bind(&mut self, field: &Field, variable: Snippet) {
+        if let Some(param) = field.target.param {
+            self.outdate(&BTreeSet::from([param]));
+            self.translator.just_read.insert(param, variable.clone());
+        }
+        self.translator.slots.insert(field.target.slot, variable);
     }
 
-    fn read(&mut self, times: Option<&Expr>, fields: &[Field]) -> Fallible<String> {
+    /// Starts a new game, if a line has read any of its parameters.
+    fn set_params(&mut self, fields: &[Field]) -> Fallible<String> {
+        let mut text = String::new();
+        for (field, param) in fields.iter().filter_map(|field| Some((field, field.target.param?))) {
+            let value = self.translator.code(&Expr::var(field.target.slot))?;
+            text += &assignment(self.translator, param, value)?;
+        }
+        if !text.is_empty() {
+            self.games = self.rounds;
+            text += self.forget;
+        }
+        Ok(text)
+    }
+
+    /// Reads a line that may close the cases. Past the test, its numbers are within their ranges.
+    fn read_or_stop(
+        &mut self,
+        times: Option<&Expr>,
+        fields: &[Field],
+        until: &Expr,
+    ) -> Fallible<String> {
+        let (language, mut within_ranges) = (self.translator.language, self.translator.clone());
+        JudgeWriter { translator: &mut within_ranges, ..*self }.read(times, fields, false)?;
+        let had_long_list = self.translator.has_long_list;
+        let text = self.read(times, fields, true)?;
+        let closes = BlockHead::If(self.translator.truth(until)?);
+        for field in fields {
+            let [variable, narrow] =
+                [&*self.translator, &within_ranges].map(|it| it.slots[&field.target.slot].clone());
+            self.bind(field, Snippet { kind: narrow.kind, ..variable });
+        }
+        self.translator.has_long_list = had_long_list;
+        Ok(text + &language.nest(&[closes], language.statement("break")))
+    }
+
+    fn read(
+        &mut self,
+        times: Option<&Expr>,
+        fields: &[Field],
+        may_close: bool,
+    ) -> Fallible<String> {
         let (language, mut text) = (self.translator.language, String::new());
         let Some(times) = times else {
             for field in fields {
-                let value = self.reader(field)?;
-                let (name, statement) = self.keep(field, &value, false);
-                self.bind(field, Code::place(name, value.kind));
-                text += &statement;
+                let (value, name) =
+                    (self.reader(field, may_close)?, self.translator.name(&field.name));
+                text += &language.declare(&name, &value, false);
+                self.bind(field, Snippet::place(name, value.kind));
             }
             return Ok(text);
         };
         let (row, mut body, mut columns) = (self.translator.slot(), String::new(), vec![]);
-        let (header, rows) = self.translator.each(
-            row,
-            &Expr::list(ListOp::To, [Expr::int(1), times.clone()]),
-            false,
-        )?;
+        let all = Expr::list(ListOp::To, [Expr::int(1), times.clone()]);
+        let (header, rows) = self.translator.each(row, &all, false)?;
         for field in fields {
-            let value = self.reader(field)?;
-            let kind = Kind::List(Box::new(value.kind.clone()), rows.clone());
-            let ((name, statement), current) = (
-                self.keep(field, &self.translator.empty(kind.clone()), true),
-                self.translator.loop_name(),
-            );
-            let item = Code::place(&current, value.kind.clone());
-            text += &statement;
+            let value = self.reader(field, may_close)?;
+            let kind = ValueKind::List(Box::new(value.kind.clone()), rows.clone());
+            let (name, current) = (self.translator.name(&field.name), self.translator.loop_name());
+            let item = Snippet::place(&current, value.kind.clone());
+            text += &language.declare(&name, &self.translator.empty(kind.clone()), true);
             body += &(language.declare(&current, &value, false) + &language.push(&name, &item));
             self.translator.slots.insert(field.target.slot, item);
-            columns.push(Code::place(name, kind));
+            columns.push(Snippet::place(name, kind));
         }
         fields.iter().zip(columns).for_each(|(field, column)| self.bind(field, column));
         Ok(text + &language.nest(header.as_slice(), body))
     }
+}
+
+/// Gives a parameter's global variable a new value.
+fn assignment(translator: &mut Translator, param: usize, value: Snippet) -> Fallible<String> {
+    let (language, global) = (translator.language, translator.widen_param(param, &value.kind));
+    let value = translator.coerced(value, &global.kind)?;
+    Ok(language.statement(&format!("{} = {}", global.text, value.owned(language))))
 }

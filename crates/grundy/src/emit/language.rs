@@ -1,6 +1,6 @@
 //! How each target language spells types and statements, and the library that a program draws on.
 
-use super::code::{Code, Kind};
+use super::snippet::{Snippet, ValueKind};
 
 /// A language that [`Game::emit`](crate::Game::emit) can write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,11 +18,11 @@ use Language::{Cpp, Python, Rust};
 
 /// What stands before a nested block.
 #[derive(Clone)]
-pub(super) enum Header {
-    Each { name: String, list: Code },
-    Range { name: String, low: Code, high: Code, descending: bool },
-    If(Code),
-    Let(String, Code),
+pub(super) enum BlockHead {
+    Each { name: String, list: Snippet },
+    Range { name: String, low: Snippet, high: Snippet, descending: bool },
+    If(Snippet),
+    Let(String, Snippet),
 }
 
 pub(super) fn indented(text: &str) -> String {
@@ -65,8 +65,8 @@ impl Language {
         // Python reads an encoding's name after `coding:` in its first lines.
         let words = words
             .replace(|c| !is_harmless(c), " ")
-            .replace("coding:", "coding")
-            .replace("coding=", "coding");
+            .replace("coding:", "coding :")
+            .replace("coding=", "coding =");
         let mut lines: Vec<String> = vec![];
         for word in words.split_whitespace() {
             match lines.last_mut().filter(|line| line.len() + word.len() < 96) {
@@ -82,26 +82,28 @@ impl Language {
             '"' | '\\' => format!("\\{c}"),
             // Two question marks start a trigraph, and braces are safe: no string is used as a format.
             '?' if self == Cpp => "\\?".to_owned(),
-            ' '..='~' => c.to_string(),
+            // A dollar sign would read as a blank of the library's.
+            ' '..='~' if c != '$' => c.to_string(),
             _ if self == Cpp => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
             _ if self == Python => format!("\\U{:08x}", u32::from(c)),
             _ => format!("\\u{{{:x}}}", u32::from(c)),
         });
-        format!("\"{}\"", escaped.collect::<String>())
+        // The suffix makes a `std::string`, which does not end at a zero byte.
+        format!("\"{}\"{}", escaped.collect::<String>(), self.pick("s", "", ""))
     }
 
-    pub(super) fn type_of(self, kind: &Kind) -> String {
+    pub(super) fn type_of(self, kind: &ValueKind) -> String {
         match kind {
-            Kind::Int(_) => "Int".to_owned(),
-            Kind::Bool => "bool".to_owned(),
-            Kind::Text => self.pick("string", "str", "String").to_owned(),
-            Kind::List(item, _) => {
+            ValueKind::Int(_) => "Int".to_owned(),
+            ValueKind::Bool => "bool".to_owned(),
+            ValueKind::Text => self.pick("string", "str", "String").to_owned(),
+            ValueKind::List(item, _) => {
                 format!("{}<{}>", self.pick("vector", "list", "Vec"), self.type_of(item))
             }
-            Kind::Pair(first, second) if self == Rust => {
+            ValueKind::Pair(first, second) if self == Rust => {
                 format!("({}, {})", self.type_of(first), self.type_of(second))
             }
-            Kind::Pair(first, second) => {
+            ValueKind::Pair(first, second) => {
                 format!("pair<{}, {}>", self.type_of(first), self.type_of(second))
             }
         }
@@ -111,7 +113,7 @@ impl Language {
         format!("{text}{}\n", self.pick(";", "", ";"))
     }
 
-    pub(super) fn declare(self, name: &str, value: &Code, is_mutable: bool) -> String {
+    pub(super) fn declare(self, name: &str, value: &Snippet, is_mutable: bool) -> String {
         let (ty, value) = (self.type_of(&value.kind), value.owned(self));
         self.statement(&match self {
             Cpp => format!("{ty} {name} = {value}"),
@@ -120,7 +122,7 @@ impl Language {
         })
     }
 
-    pub(super) fn push(self, list: &str, item: &Code) -> String {
+    pub(super) fn push(self, list: &str, item: &Snippet) -> String {
         self.statement(&format!(
             "{list}.{}({})",
             self.pick("push_back", "append", "push"),
@@ -137,25 +139,27 @@ impl Language {
     }
 
     /// A header as Python writes it, both as a statement and in a comprehension.
-    pub(super) fn head(self, header: &Header) -> String {
+    pub(super) fn head(self, header: &BlockHead) -> String {
         match (header, self) {
-            (Header::Each { name, list }, Cpp) => {
+            (BlockHead::Each { name, list }, Cpp) => {
                 format!("for (const auto& {name} : {})", list.text)
             }
-            (Header::Each { name, list }, Python) => format!("for {name} in {}", list.operand(5)),
-            (Header::Each { name, list }, Rust) => {
+            (BlockHead::Each { name, list }, Python) => {
+                format!("for {name} in {}", list.operand(5))
+            }
+            (BlockHead::Each { name, list }, Rust) => {
                 format!("for {name} in {}.iter().cloned()", list.operand(0))
             }
-            (Header::Range { name, low, high, descending }, _) => {
+            (BlockHead::Range { name, low, high, descending }, _) => {
                 match (self, descending, low.operand(2), high.operand(2)) {
                     (Cpp, false, low, end) if high.level == 0 && !end.contains('(') => {
                         format!("for (Int {name} = {low}; {name} <= {end}; {name}++)")
                     }
                     (Cpp, false, low, high) => format!(
-                        "for (Int {name} = {low}, {name}_end = {high}; {name} <= {name}_end; {name}++)"
+                        "for (Int {name} = {low}, {name}end = {high}; {name} <= {name}end; {name}++)"
                     ),
                     (Cpp, true, low, high) => format!(
-                        "for (Int {name} = {high}, {name}_end = {low}; {name} >= {name}_end; {name}--)"
+                        "for (Int {name} = {high}, {name}end = {low}; {name} >= {name}end; {name}--)"
                     ),
                     (Python, false, low, high) => format!(
                         "for {name} in range({low}, {})",
@@ -165,14 +169,7 @@ impl Language {
                         format!("for {name} in range({high}, {low} - 1, -1)")
                     }
                     (Rust, _, _, high) => {
-                        let range = format!(
-                            "{}..={high}",
-                            if low.text.parse::<i64>().is_ok() {
-                                format!("({} as Int)", low.text)
-                            } else {
-                                low.operand(2)
-                            }
-                        );
+                        let range = format!("{}..={high}", low.clone().typed(Rust).operand(2));
                         if *descending {
                             format!("for {name} in ({range}).rev()")
                         } else {
@@ -181,50 +178,49 @@ impl Language {
                     }
                 }
             }
-            (Header::If(condition), Cpp) => format!("if ({})", condition.text),
-            (Header::If(condition), _) => format!("if {}", condition.operand(5)),
-            (Header::Let(name, value), _) => format!("for {name} in [{}]", value.text),
+            (BlockHead::If(condition), Cpp) => format!("if ({})", condition.text),
+            (BlockHead::If(condition), _) => format!("if {}", condition.operand(5)),
+            (BlockHead::Let(name, value), _) => format!("for {name} in [{}]", value.text),
         }
     }
 
-    pub(super) fn nest(self, headers: &[Header], body: String) -> String {
-        let mut merged: Vec<Header> = vec![];
+    pub(super) fn nest(self, headers: &[BlockHead], body: String) -> String {
+        let mut merged: Vec<BlockHead> = vec![];
         for header in headers {
             match (merged.last_mut(), header) {
-                (Some(Header::If(first)), Header::If(second)) => {
+                (Some(BlockHead::If(first)), BlockHead::If(second)) => {
                     let both = format!(
                         "{} {} {}",
                         first.operand(4),
                         self.pick("&&", "and", "&&"),
                         second.operand(4)
                     );
-                    *first = Code::new(both, Kind::Bool, 4);
+                    *first = Snippet::new(both, ValueKind::Bool, 4);
                 }
                 _ => merged.push(header.clone()),
             }
         }
         merged.iter().rev().fold(body, |body, header| match header {
-            Header::Let(name, value) => self.declare(name, value, false) + &body,
+            BlockHead::Let(name, value) => self.declare(name, value, false) + &body,
             _ => self.block(&self.head(header), &body),
         })
     }
 
-    /// `parameters` are names and kinds. In Rust, the game's state comes first where there is one.
+    /// `parameters` are names and kinds. In Rust, the game's state comes first.
     pub(super) fn signature(
         self,
         name: &str,
-        parameters: &[(String, Kind)],
-        result: &Kind,
-        has_state: bool,
+        parameters: &[(String, ValueKind)],
+        result: &ValueKind,
     ) -> String {
-        let parameter = |(name, kind): &(String, Kind)| {
+        let parameter = |(name, kind): &(String, ValueKind)| {
             self.pick(
                 format!("{} {name}", self.type_of(kind)),
                 name.clone(),
                 format!("{name}: {}", self.type_of(kind)),
             )
         };
-        let state = (self == Rust && has_state).then(|| "game: &Game".to_owned());
+        let state = (self == Rust).then(|| "game: &Game".to_owned());
         let (listed, result) = (
             state
                 .into_iter()

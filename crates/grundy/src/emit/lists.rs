@@ -1,8 +1,8 @@
 //! Translates lists, loops and texts.
 
 use super::Language::{Cpp, Python, Rust};
-use super::code::{Code, Kind};
-use super::language::{Header, indented};
+use super::language::{BlockHead, indented};
+use super::snippet::{Snippet, ValueKind};
 use super::terms::{Translator, unsupported};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
@@ -10,22 +10,30 @@ use grundy_rules::lower::Interval;
 use grundy_rules::lower::algebra::range_ends;
 use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Slot, Type, Value};
 
-/// No emitted program builds a longer list.
-const MAX_LENGTH: i64 = 50_000_000;
+/// No emitted program writes out a longer range or repetition, or runs a longer loop.
+pub(super) const MAX_LENGTH: i64 = 50_000_000;
+const MAX_ROUNDS: i64 = 1 << 36;
+/// No number of up to 47 bits has more divisors.
+const MOST_DIVISORS: i64 = 20_000;
 const MAX_CONSTANTS: usize = 30_000;
 
-fn up_to(most: &Interval) -> Interval {
+pub(super) fn up_to(most: &Interval) -> Interval {
     Interval::spanning(&Interval::point(0), &most.max(&Interval::point(0)))
 }
 
 impl Translator<'_> {
-    pub(super) fn empty(&self, kind: Kind) -> Code {
+    /// A length without a known bound comes from the game's own lists, which a plan answers for.
+    pub(super) fn note_length(&mut self, length: &Interval, most: i64) {
+        self.has_long_list |= length.high().is_some_and(|high| *high > most);
+    }
+
+    pub(super) fn empty(&self, kind: ValueKind) -> Snippet {
         let text = self.language.pick(
             format!("{}{{}}", self.language.type_of(&kind)),
             "[]".to_owned(),
             format!("{}::new()", self.language.type_of(&kind).replacen('<', "::<", 1)),
         );
-        Code::new(text, kind, 0)
+        Snippet::new(text, kind, 0)
     }
 
     /// Declares a list of numbers before everything else.
@@ -61,24 +69,24 @@ impl Translator<'_> {
             .map(Interval::point)
             .reduce(|a, b| a.hull(&b))
             .unwrap_or(Interval::point(0));
-        Ok(self.quoted(Code::place(
+        Ok(self.quoted(Snippet::place(
             name,
-            Kind::List(Box::new(Kind::Int(range)), Interval::point(length)),
+            ValueKind::List(Box::new(ValueKind::Int(range)), Interval::point(length)),
         )))
     }
 
-    pub(super) fn value(&mut self, value: &Value) -> Fallible<Code> {
+    pub(super) fn value(&mut self, value: &Value) -> Fallible<Snippet> {
         let list = match value {
             Value::Int(number) => return Ok(self.literal(number)),
             Value::Text(text) => {
                 let quoted = self.language.string(text);
-                return Ok(Code::new(
+                return Ok(Snippet::new(
                     self.language.pick(
-                        format!("string({quoted})"),
+                        quoted.clone(),
                         quoted.clone(),
                         format!("String::from({quoted})"),
                     ),
-                    Kind::Text,
+                    ValueKind::Text,
                     0,
                 ));
             }
@@ -105,7 +113,7 @@ impl Translator<'_> {
         slot: Slot,
         list: &Expr,
         descending: bool,
-    ) -> Fallible<(Option<Header>, Interval)> {
+    ) -> Fallible<(Option<BlockHead>, Interval)> {
         let (header, item, rounds) = match range_ends(list) {
             None if let Node::List(ListOp::Literal, items) = &list.node
                 && let [only] = &items[..] =>
@@ -117,8 +125,8 @@ impl Translator<'_> {
                 }
                 let name = self.loop_name();
                 (
-                    Header::Let(name.clone(), value.clone()),
-                    Code::place(name, value.kind),
+                    BlockHead::Let(name.clone(), value.clone()),
+                    Snippet::place(name, value.kind),
                     Interval::point(1),
                 )
             }
@@ -128,9 +136,9 @@ impl Translator<'_> {
                 let span = Some(Interval::spanning(&lows, &highs))
                     .filter(|span| !span.is_empty())
                     .unwrap_or(lows.clone());
-                let item = Code::place(&name, Kind::Int(span));
+                let item = Snippet::place(&name, ValueKind::Int(span));
                 (
-                    Header::Range { name, low, high, descending },
+                    BlockHead::Range { name, low, high, descending },
                     item,
                     up_to(&highs.sub(&lows).add(&Interval::point(1))),
                 )
@@ -142,23 +150,31 @@ impl Translator<'_> {
                 } else {
                     list
                 };
-                let (item, rounds) = (Code::place(&name, list.kind.item()), list.kind.length());
-                (Header::Each { name, list }, item, rounds)
+                let (item, rounds) = (Snippet::place(&name, list.kind.item()), list.kind.length());
+                (BlockHead::Each { name, list }, item, rounds)
             }
         };
         self.slots.insert(slot, item);
         Ok((Some(header), rounds))
     }
 
-    pub(super) fn headers(&mut self, clauses: &[Clause]) -> Fallible<(Vec<Header>, Interval)> {
+    /// The loops and tests of some clauses, and how often their body runs. `None` if one goes through a
+    /// list that is always empty, as the type of its items is then unknown.
+    pub(super) fn headers(
+        &mut self,
+        clauses: &[Clause],
+    ) -> Fallible<Option<(Vec<BlockHead>, Interval)>> {
         let (mut headers, mut rounds) = (vec![], Interval::between(0, 1));
         for clause in clauses {
             if let Clause::If(condition) = clause {
-                headers.push(Header::If(self.truth(condition)?));
+                headers.push(BlockHead::If(self.truth(condition)?));
                 continue;
             }
             let whole = if let Clause::For(slot, _) = clause { *slot } else { self.slot() };
             let (header, count) = self.each(whole, clause.expr(), false)?;
+            if matches!(&header, Some(BlockHead::Each { .. }) if count.all_at_most(0)) {
+                return Ok(None);
+            }
             for (place, slot) in
                 clause.slots().iter().enumerate().filter(|_| matches!(clause, Clause::Unpack(..)))
             {
@@ -168,7 +184,7 @@ impl Translator<'_> {
             headers.extend(header);
             rounds = rounds.mul(&count);
         }
-        Ok((headers, rounds))
+        Ok(Some((headers, rounds)))
     }
 
     /// A comprehension's list, or a fold of it that builds none.
@@ -177,41 +193,52 @@ impl Translator<'_> {
         fold: Option<Fold>,
         clauses: &[Clause],
         item: &Expr,
-    ) -> Fallible<Code> {
-        let (language, names) = (self.language, self.names.clone());
+    ) -> Fallible<Snippet> {
+        self.enclosed(|this| this.collecting_loop(fold, clauses, item))
+    }
+
+    fn collecting_loop(
+        &mut self,
+        fold: Option<Fold>,
+        clauses: &[Clause],
+        item: &Expr,
+    ) -> Fallible<Snippet> {
+        let language = self.language;
         let total = self.name(if fold.is_some() { "total" } else { "all" });
-        let (headers, rounds) = self.headers(clauses)?;
+        let Some((headers, rounds)) = self.headers(clauses)? else {
+            return match fold {
+                None => self.written_out(&[]),
+                Some(fold) => Ok(self.literal(&Int::from_bool(fold == Fold::All))),
+            };
+        };
         let item = match fold {
             Some(Fold::Any | Fold::All) => self.truth(item)?,
             Some(Fold::Len) => self.literal(&Int::ONE),
-            Some(_) => self.number(item)?,
-            None => self.code(item)?,
+            _ => self.number(item)?,
         };
-        if !rounds.all_at_most(if fold.is_none() { MAX_LENGTH } else { 1 << 36 })
-            && !self.questions.is_in_rules
-        {
-            return decline("a list in the judge section can be too long to go through");
-        }
+        self.note_length(&rounds, MAX_ROUNDS);
         let (range, text) = (item.kind.range(), item.operand(5));
         let (kind, start, step) = match fold {
             None => {
-                let kind = Kind::List(Box::new(item.kind.clone()), rounds);
+                let kind = ValueKind::List(Box::new(item.kind.clone()), rounds);
                 (kind.clone(), self.empty(kind).text, language.push(&total, &item))
             }
-            Some(Fold::Any) => (
-                Kind::Bool,
-                "false".to_owned(),
-                language.statement(&format!("{total} = {total} || {text}")),
-            ),
-            Some(Fold::All) => (
-                Kind::Bool,
-                "true".to_owned(),
-                language.statement(&format!("{total} = {total} && {}", item.operand(4))),
-            ),
+            // Later rounds may fail, so the loop stops at the item that settles it.
+            Some(fold @ (Fold::Any | Fold::All)) => {
+                let (is_any, negated) = (fold == Fold::Any, format!("!{}", item.operand(0)));
+                let settles =
+                    if is_any { item.clone() } else { Snippet::new(negated, ValueKind::Bool, 1) };
+                let stop = language.statement(&format!("return {is_any}"));
+                (
+                    ValueKind::Bool,
+                    (!is_any).to_string(),
+                    language.nest(&[BlockHead::If(settles)], stop),
+                )
+            }
             Some(Fold::NimSum) => {
                 let ones = range.abs().rising(|size| Int::ONE.shl(size.bits()));
                 (
-                    Kind::Int(if range.all_at_least(0) {
+                    ValueKind::Int(if range.all_at_least(0) {
                         up_to(&ones)
                     } else {
                         ones.hull(&ones.neg())
@@ -221,18 +248,26 @@ impl Translator<'_> {
                 )
             }
             Some(_) => (
-                Kind::Int(range.mul(&rounds).hull(&Interval::point(0))),
+                ValueKind::Int(range.mul(&rounds).hull(&Interval::point(0))),
                 "0".to_owned(),
                 language.statement(&format!("{total} += {text}")),
             ),
         };
-        // The loop's names are free again.
-        self.names.retain(|name| names.contains(name));
-        let body = language.declare(&total, &Code::new(start, kind.clone(), 0), true)
-            + &language.nest(&headers, step);
+        let (loops, finish) = (language.nest(&headers, step), |result: &str| {
+            language.statement(&format!("return {result}"))
+        });
+        let body = indented(&match kind {
+            ValueKind::Bool => loops + &finish(&start),
+            _ => {
+                language.declare(&total, &Snippet::new(start, kind.clone(), 0), true)
+                    + &loops
+                    + &finish(&total)
+            }
+        });
         let text = match language {
-            Cpp => format!("[&] {{\n{}    return {total};\n}}()", indented(&body)),
-            Rust => format!("({{\n{}    {total}\n}})", indented(&body)),
+            // Without the brackets, an index would start with `[[`, which marks an attribute.
+            Cpp => format!("([&] {{\n{body}}}())"),
+            Rust => format!("(|| {{\n{body}}})()"),
             Python => {
                 let generator = [text]
                     .into_iter()
@@ -248,7 +283,7 @@ impl Translator<'_> {
                 }
             }
         };
-        Ok(Code::new(text, kind, 0))
+        Ok(Snippet::new(text, kind, 0))
     }
 
     /// Goes through a list with `item` of each of its items.
@@ -257,7 +292,7 @@ impl Translator<'_> {
         fold: Option<Fold>,
         list: &Expr,
         item: impl FnOnce(Expr) -> Expr,
-    ) -> Fallible<Code> {
+    ) -> Fallible<Snippet> {
         match &list.node {
             Node::Comprehension(clauses, inner) => {
                 self.collected(fold, clauses, &item((**inner).clone()))
@@ -269,74 +304,67 @@ impl Translator<'_> {
         }
     }
 
-    fn index(&mut self, list: &Expr, place: &Expr) -> Fallible<Code> {
+    fn index(&mut self, list: &Expr, place: &Expr) -> Fallible<Snippet> {
         let (language, list, place) = (self.language, self.code(list)?, self.number(place)?);
         let (whole, range) = (list.operand(0), place.kind.range());
+        let item = Snippet::place("", list.kind.item());
         Ok(match &list.kind {
-            Kind::Pair(first, second) => {
+            ValueKind::Pair(first, second) => {
                 let Some(place) = range.as_point().map(|place| place.is_odd()) else {
                     return unsupported("a changing index into a tuple");
                 };
                 let field = language.pick([".first", ".second"], ["[0]", "[1]"], [".0", ".1"])
                     [usize::from(place)];
-                Code::place(
-                    format!("{whole}{field}"),
-                    if place { second } else { first }.as_ref().clone(),
-                )
+                let kind = if place { second } else { first }.as_ref().clone();
+                Snippet {
+                    is_place: list.is_place,
+                    ..Snippet::new(format!("{whole}{field}"), kind, 0)
+                }
             }
-            _ if language != Python && !range.all_at_least(0) => {
-                self.call("item_at", &[&list, &place], list.kind.item())
+            // A reference into a temporary list would dangle in a C++ loop.
+            _ if language != Python
+                && !(range.all_at_least(0) && (list.is_place || item.is_copied())) =>
+            {
+                self.call("item_at", &[&list, &place], item.kind)
             }
-            _ if language == Rust && range.as_point().is_none() => {
-                Code::place(format!("{whole}[{} as usize]", place.operand(0)), list.kind.item())
+            _ if language == Rust && place.text.parse::<u16>().is_err() => {
+                Snippet { text: format!("{whole}[{} as usize]", place.operand(0)), ..item }
             }
-            _ => Code::place(
-                format!("{whole}[{}]", range.as_point().map_or(place.text, Int::to_string)),
-                list.kind.item(),
-            ),
+            _ => Snippet { text: format!("{whole}[{}]", place.text), ..item },
         })
     }
 
-    fn written_out(&mut self, items: &[Expr]) -> Fallible<Code> {
+    fn written_out(&mut self, items: &[Expr]) -> Fallible<Snippet> {
         let (language, items) = (
             self.language,
-            items.iter().map(|item| self.code(item)).collect::<Fallible<Vec<_>>>()?,
+            items.iter().map(|item| self.number(item)).collect::<Fallible<Vec<_>>>()?,
         );
         let common = items
             .iter()
             .skip(1)
             .fold(items.first().map(|item| item.kind.clone()), |all, item| all?.join(&item.kind));
         Ok(match (common, &items[..]) {
-            (_, []) => self.empty(Kind::list(Kind::Int(Interval::point(0)), 0)),
+            (_, []) => self.empty(ValueKind::list(ValueKind::Int(Interval::point(0)), 0)),
             (Some(common), _) => {
                 let listed = items
                     .iter()
-                    .map(|item| self.coerced(item.clone(), &common).owned(language))
-                    .collect::<Vec<_>>()
+                    .map(|item| Ok(self.coerced(item.clone(), &common)?.owned(language)))
+                    .collect::<Fallible<Vec<_>>>()?
                     .join(", ");
-                let kind = Kind::List(Box::new(common), Interval::point(items.len()));
+                let kind = ValueKind::List(Box::new(common), Interval::point(items.len()));
                 let text = language.pick(
-                    format!("{}({{{listed}}})", language.type_of(&kind)),
+                    format!("{}{{{listed}}}", language.type_of(&kind)),
                     format!("[{listed}]"),
                     format!("vec![{listed}]"),
                 );
-                // One number in braces would be read as a length.
-                Code::new(
-                    if language == Cpp && !matches!(kind.item(), Kind::List(..)) {
-                        format!("{}{{{listed}}}", language.type_of(&kind))
-                    } else {
-                        text
-                    },
-                    kind,
-                    0,
-                )
+                Snippet::new(text, kind, 0)
             }
             (None, [a, b]) => {
                 let (kind, listed) = (
-                    Kind::Pair(Box::new(a.kind.clone()), Box::new(b.kind.clone())),
-                    format!("{}, {}", a.owned(language), b.owned(language)),
+                    ValueKind::Pair(Box::new(a.kind.clone()), Box::new(b.kind.clone())),
+                    [a, b].map(|item| item.clone().typed(language).owned(language)).join(", "),
                 );
-                Code::new(
+                Snippet::new(
                     format!(
                         "{}({listed})",
                         if language == Cpp { language.type_of(&kind) } else { String::new() }
@@ -349,7 +377,7 @@ impl Translator<'_> {
         })
     }
 
-    fn shown(&mut self, ty: &Type, separator: &'static str, value: &Expr) -> Fallible<Code> {
+    fn shown(&mut self, ty: &Type, separator: &'static str, value: &Expr) -> Fallible<Snippet> {
         let show =
             |ty: &Type, value: Expr| Expr::list(ListOp::Show(ty.clone(), separator), [value]);
         let texts = match ty {
@@ -366,7 +394,11 @@ impl Translator<'_> {
             }
             Type::Int | Type::Unknown => {
                 return self.number(value).map(|number| {
-                    self.call(self.language.pick("shown", "str", "shown"), &[&number], Kind::Text)
+                    self.call(
+                        self.language.pick("shown", "str", "shown"),
+                        &[&number],
+                        ValueKind::Text,
+                    )
                 });
             }
             Type::List(item) if **item == Type::Text => self.code(value)?,
@@ -378,16 +410,26 @@ impl Translator<'_> {
                 self.written_out(&items.iter().enumerate().map(part).collect::<Vec<_>>())?
             }
         };
-        let (texts, separator) =
-            (self.coerced(texts, &Kind::list(Kind::Text, 0)), self.language.string(separator));
-        Ok(match self.language {
-            Python => Code::new(format!("{separator}.join({})", texts.text), Kind::Text, 0),
-            Rust => Code::new(format!("{}.join({separator})", texts.operand(0)), Kind::Text, 0),
-            Cpp => Code::new(format!("joined({}, {separator})", texts.text), Kind::Text, 0),
-        })
+        let texts = self.coerced(texts, &ValueKind::list(ValueKind::Text, 0))?;
+        let is_list = |ty: &Type| matches!(ty, Type::List(_) | Type::Tuple(_));
+        let has_lists = match ty {
+            Type::Tuple(items) => items.iter().any(is_list),
+            _ => ty.item().as_ref().is_some_and(is_list),
+        };
+        // An empty list has no words, so it gets no space either.
+        if has_lists && separator == " " {
+            return Ok(self.call("spaced", &[&texts], ValueKind::Text));
+        }
+        let separator = self.language.string(separator);
+        let text = self.language.pick(
+            format!("joined({}, {separator})", texts.text),
+            format!("{separator}.join({})", texts.text),
+            format!("{}.join({separator})", texts.operand(0)),
+        );
+        Ok(Snippet::new(text, ValueKind::Text, 0))
     }
 
-    pub(super) fn list_operation(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Code> {
+    pub(super) fn list_operation(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Snippet> {
         let equals = |other: &Expr| {
             let other = other.clone();
             move |item: Expr| {
@@ -399,7 +441,11 @@ impl Translator<'_> {
             (ListOp::Literal, items) => self.written_out(items),
             (ListOp::Index, [list, place]) => self.index(list, place),
             (ListOp::Show(ty, separator), [value]) => self.shown(ty, separator, value),
-            (ListOp::To, _) => self.mapped(None, &Expr::list(ListOp::To, arguments), |item| item),
+            (ListOp::To, _) => {
+                let list = self.mapped(None, &Expr::list(ListOp::To, arguments), |item| item)?;
+                self.note_length(&list.kind.length(), MAX_LENGTH);
+                Ok(list)
+            }
             (ListOp::Contains, [item, list]) if let Some((low, high)) = range_ends(list) => self
                 .code(&Expr::op(
                     Op::And,
@@ -414,7 +460,7 @@ impl Translator<'_> {
                     format!("len({})", list.text),
                     format!("({}.len() as Int)", list.operand(0)),
                 );
-                Ok(Code::new(text, Kind::Int(list.kind.length()), 0))
+                Ok(Snippet::new(text, ValueKind::Int(list.kind.length()), 0))
             }
             (
                 ListOp::Fold(fold @ (Fold::Len | Fold::Sum | Fold::Any | Fold::All | Fold::NimSum)),
@@ -459,74 +505,110 @@ impl Translator<'_> {
                 Ok(self.call(
                     "slice_of",
                     &[&list, &start, &stop],
-                    Kind::List(Box::new(list.kind.item()), up_to(&list.kind.length())),
+                    ValueKind::List(Box::new(list.kind.item()), up_to(&list.kind.length())),
                 ))
             }
             _ => self.by_library(op, arguments),
         }
     }
 
-    fn by_library(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Code> {
-        let mut codes = arguments
-            .iter()
-            .map(|argument| self.code(argument).map(|code| self.as_number(code)))
-            .collect::<Fallible<Vec<_>>>()?;
+    /// Two values as values of one kind.
+    fn alike(&self, pair: Vec<Snippet>) -> Fallible<(Vec<Snippet>, ValueKind)> {
+        let Some(both) = pair[0].kind.join(&pair[1].kind) else {
+            return unsupported("values of different kinds side by side");
+        };
+        Ok((pair.into_iter().map(|code| self.coerced(code, &both)).collect::<Fallible<_>>()?, both))
+    }
+
+    fn by_library(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Snippet> {
+        let mut codes =
+            arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
         let (first, second) = (codes[0].kind.clone(), codes[codes.len() - 1].kind.clone());
-        let list = |item: Kind, most: Interval| Kind::List(Box::new(item), up_to(&most));
-        let numbers = |most: Interval, length: Interval| list(Kind::Int(up_to(&most)), length);
+        let list = |item: ValueKind, most: Interval| ValueKind::List(Box::new(item), up_to(&most));
+        let numbers = |most: Interval, length: Interval| list(ValueKind::Int(up_to(&most)), length);
         let (function, kind) = match op {
-            ListOp::Compare => ("compare", Kind::Int(Interval::between(-1, 1))),
+            ListOp::Compare => {
+                codes = self.alike(codes)?.0;
+                for code in codes.iter_mut().filter(|_| self.language == Rust) {
+                    // A vector and an array can be compared only as slices.
+                    if let ValueKind::List(..) = code.kind {
+                        *code =
+                            Snippet::place(format!("{}[..]", code.operand(0)), code.kind.clone());
+                    }
+                }
+                ("compare", ValueKind::Int(Interval::between(-1, 1)))
+            }
             ListOp::Fold(Fold::Min) => (self.language.pick("least", "min", "least"), first.item()),
             ListOp::Fold(Fold::Max) => {
                 (self.language.pick("greatest", "max", "greatest"), first.item())
             }
-            ListOp::Fold(Fold::Gcd) => ("common_factor_of", Kind::Int(up_to(&first.range().abs()))),
+            ListOp::Fold(Fold::Gcd) => {
+                ("common_factor_of", ValueKind::Int(up_to(&first.range().abs())))
+            }
             ListOp::Concat => {
-                let Some(both) = first.join(&second) else {
-                    return unsupported("a list of different kinds of value");
-                };
-                codes = codes.into_iter().map(|code| self.coerced(code, &both)).collect();
-                ("chained", Kind::List(Box::new(both.item()), first.length().add(&second.length())))
+                let both;
+                (codes, both) = self.alike(codes)?;
+                (
+                    "chained",
+                    ValueKind::List(Box::new(both.item()), first.length().add(&second.length())),
+                )
             }
             ListOp::Repeat => ("repeated", list(first.item(), first.length().mul(&second.range()))),
             ListOp::Sorted => (self.language.pick("ascending", "sorted", "ascending"), first),
             ListOp::Distinct => ("distinct", list(first.item(), first.length())),
-            ListOp::Replace => (
-                "replaced",
-                Kind::List(
-                    Box::new(first.item().join(&second).unwrap_or(first.item())),
-                    first.length(),
-                ),
-            ),
-            ListOp::Stretches => ("stretches", numbers(first.length(), first.length())),
+            ListOp::Replace | ListOp::Stretches => {
+                let (last, alone) =
+                    (codes.len() - 1, ValueKind::List(Box::new(second), Interval::point(1)));
+                let Some(item) = first.join(&alone).map(|both| both.item()) else {
+                    return unsupported("a list of different kinds of value");
+                };
+                let all = ValueKind::List(Box::new(item.clone()), first.length());
+                codes[0] = self.coerced(codes[0].clone(), &all)?;
+                codes[last] = self.coerced(codes[last].clone(), &item)?;
+                match op {
+                    ListOp::Replace => ("replaced", all),
+                    _ => ("stretches", numbers(first.length(), first.length())),
+                }
+            }
             ListOp::Stepped => {
                 let span = first.range().hull(&codes[1].kind.range());
-                ("stepped", list(Kind::Int(span.clone()), span.sub(&span)))
+                ("stepped", list(ValueKind::Int(span.clone()), span.sub(&span)))
             }
             ListOp::Divisors | ListOp::PrimeFactors if first.range().bits() > 47 => {
                 return unsupported("the factors of such large numbers");
             }
             ListOp::Divisors | ListOp::PrimeFactors => {
-                let item = Kind::Int(Interval::spanning(
+                let item = ValueKind::Int(Interval::spanning(
                     &Interval::point(1),
                     &first.range().abs().max(&Interval::point(1)),
                 ));
                 (
                     if *op == ListOp::Divisors { "divisors" } else { "prime_factors" },
-                    list(item, Interval::point(20_000)),
+                    list(
+                        item,
+                        if first.range().ends().is_some() {
+                            first.range().abs().min(&Interval::point(MOST_DIVISORS))
+                        } else {
+                            Interval::at_least(0)
+                        },
+                    ),
                 )
             }
-            ListOp::Digits => {
-                ("digits", numbers(second.range(), Interval::point(first.range().bits() + 1)))
-            }
+            ListOp::Digits => (
+                "digits",
+                numbers(
+                    second.range(),
+                    first.range().abs().rising(|size| (size.bits() + 1).into()),
+                ),
+            ),
             _ => {
                 return unsupported(
                     "`product`, `subsets`, `partitions`, `lcm` of a list or a slice with a step",
                 );
             }
         };
-        if !kind.length().all_at_most(MAX_LENGTH) && !self.questions.is_in_rules {
-            return decline("a list in the judge section can be too long to build");
+        if let ListOp::Repeat | ListOp::Stepped = op {
+            self.note_length(&kind.length(), MAX_LENGTH);
         }
         Ok(self.call(function, &codes.iter().collect::<Vec<_>>(), kind))
     }

@@ -1,43 +1,50 @@
 //! Writes a stand-alone solution of the judge section in C++, Python or Rust.
 //!
 //! ```text
-//! judge      translates the section once, to learn which heaps and parameters it can ask about
-//! plan       chooses a law, a table or a search that covers all of them
-//! functions  writes that method as `label`, and the section is translated again to call it
+//! judge   translates the section, to learn which parameters and heaps it can ask about
+//! limits  bounds the answers, as later questions may depend on them
+//! plan    chooses a law, a table or a search that covers all of those heaps
+//! label   writes that as a function, and the section is translated once more to call it
 //! ```
 //!
 //! Every number carries its range through the translation, so one that may overflow is found here.
 
-mod code;
-mod functions;
 mod judge;
+mod label;
 mod language;
+mod limits;
 mod lists;
+mod moves;
 mod plan;
 mod probe;
 mod questions;
+mod snippet;
 mod terms;
+mod uses;
 
-use std::sync::Arc;
-
-use code::{Code, Kind};
-use functions::Functions;
-use judge::Body;
+use judge::JudgeWriter;
 pub use language::Language;
 use language::indented;
+use limits::{Limits, highs};
+use lists::MAX_LENGTH;
+use moves::Functions;
 use plan::{Demand, Method, Plan};
 use questions::Questions;
+use snippet::ValueKind;
 use terms::Translator;
 
 use crate::solver::Session;
 use grundy_base::budget::Meter;
-use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop, decline};
 use grundy_rules::lower::{Form, Interval};
-use grundy_rules::shape::Shape;
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Program, Value};
+use grundy_rules::typed::{Expr, Value};
 
+/// One parameter's range may depend on another's from an earlier case, through this many cases.
+const MAX_SURVEYS: usize = 6;
+/// What Python 3.8 can parse.
+const MAX_NESTED_BRACKETS: usize = 90;
+const MAX_NESTED_LOOPS: usize = 20;
 /// Loops and helpers step a little beyond the numbers that they are given, and double them.
 const SPARE_BITS: u64 = 1;
 
@@ -57,17 +64,20 @@ pub(crate) fn emit(
     })
 }
 
-/// The kind of one heap, given those of its numbers.
-fn heap_kind(program: &Program, bounds: &[Option<Int>]) -> Kind {
-    let number = Kind::Int(Interval::new(
-        Some(Int::ZERO),
-        bounds.iter().cloned().collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()),
-    ));
-    match program.fields.len() {
-        _ if program.fields.has_lists() => Kind::List(Box::new(number), Interval::at_least(0)),
-        1 => number,
-        count => Kind::List(Box::new(number), Interval::point(count)),
+/// A translator that knows the ranges of the parameters that are read from the input.
+fn with_param_ranges(mut start: Translator) -> Fallible<Translator> {
+    for _ in 0..MAX_SURVEYS {
+        let (mut survey, before) = (start.clone(), start.open.clone());
+        JudgeWriter::write(&mut survey, "")?;
+        for (param, global) in survey.open {
+            start.widen_param(param, &global.kind);
+        }
+        if start.open == before {
+            start.questions.asked = survey.questions.asked;
+            return Ok(start);
+        }
     }
+    decline("a parameter's range grows from case to case")
 }
 
 fn write(
@@ -81,174 +91,165 @@ fn write(
     if let Some(reason) = program.without_normal_form() {
         return decline(reason);
     }
-    let has_values = !misere && !program.is_partisan() && program.endings.is_empty();
-    let questions = Questions {
-        measure: if has_values { Measure::Grundy } else { Measure::Outcome },
-        has_state: false,
-        is_in_rules: false,
-        asked: vec![],
-        left: heap_kind(&program, &[Some(Int::ZERO)]),
-        labels: Interval::between(0, 1),
-        needs_values: false,
-        needs_options: false,
-    };
-    let mut survey = Translator::new(language, &program, params, questions, meter);
-    let mut body = Body {
-        translator: &mut survey,
-        restart: &|_| String::new(),
-        rounds: Interval::point(1),
-        games: Interval::point(1),
-    };
-    let (plain, games) =
-        (body.whole(&program.judge)?, body.games.high().map_or(u64::MAX, Int::saturating_u64));
-    if survey.questions.asked.is_empty() {
-        return assemble(&survey, "It needs no law of the game.", "", &plain);
+    let mut translator = Translator::new(language, &program, params, meter);
+    translator.questions.has_values &= !misere;
+    let mut translator = with_param_ranges(translator)?;
+    if std::mem::take(&mut translator.questions.asked).is_empty() {
+        let main = JudgeWriter::write(&mut translator, "")?.text;
+        return assemble(
+            &translator,
+            "It needs no law of the game.",
+            &state(&translator, ""),
+            &main,
+        );
     }
-    if survey
-        .open
-        .iter()
-        .enumerate()
-        .any(|(place, (param, _))| survey.open[..place].iter().any(|(earlier, _)| earlier == param))
-    {
-        return decline("a parameter is read in more than one place");
+    let open: Vec<_> =
+        translator.open.iter().map(|(param, global)| (*param, global.kind.range())).collect();
+    let limits =
+        Limits::new(Form::lower_open(&program, params.to_vec(), &open, misere, meter)?, meter);
+    translator.questions.limits = Some(&limits);
+    let mut survey = translator.clone();
+    let games = JudgeWriter::write(&mut survey, "")?.games;
+    let Questions { asked, needs_options, .. } = &survey.questions;
+    let (plan, measure) = choose_plan(session, &survey, &limits, games)?;
+
+    let (answers, memory) = (limits.answers(asked, &survey)?, memory(&plan, language));
+    let is_searched = matches!(plan.method, Method::Search);
+    if *needs_options && !is_searched && !answers.options.length().all_at_most(MAX_LENGTH) {
+        return decline("a heap can have too many options to list");
     }
-    let open: Vec<(usize, Interval)> =
-        survey.open.iter().map(|(param, code)| (*param, code.kind.range())).collect();
-    let form = Arc::new(Form::lower_open(&program, params.to_vec(), &open, misere, meter)?);
-    let (shape, Questions { asked, needs_values, needs_options, .. }) =
-        (Shape::of(&form, meter), &survey.questions);
-    let Some(highs) = asked
-        .iter()
-        .map(|kind| kind.range().high().map(|high| high.clone().max(Int::ZERO)))
-        .collect::<Option<Vec<_>>>()
-    else {
+    translator.questions.ends = limits.shape.ends || !is_searched;
+    translator.questions.labels =
+        if measure == Measure::Outcome { Interval::between(0, 1) } else { answers.labels };
+    let functions = translator.enclosed(|translator| {
+        let mut functions = Functions::new(translator, &limits.form, measure, &plan.bounds);
+        Fallible::Ok(
+            functions.label(&plan)?
+                + &if *needs_options { functions.options()?.0 } else { String::new() },
+        )
+    })?;
+    // The plan has weighed the loops of the rules.
+    translator.has_long_list = false;
+    let forget = match memory.is_empty() {
+        true => String::new(),
+        false => language.statement(language.pick(
+            "forget()",
+            "forget()",
+            "game.memory = Memory::default()",
+        )),
+    };
+    let main = JudgeWriter::write(&mut translator, &forget)?.text;
+    let meaning = match measure {
+        Measure::Grundy => "its Grundy value",
+        _ => "1 if the player to move wins it, and 0 if not",
+    };
+    let words = format!("A heap's label is {meaning}. {}", plan.words);
+    assemble(&translator, &words, &(state(&translator, &memory) + &functions), &main)
+}
+
+/// A plan for all that a survey of the judge section has asked, and what its labels are.
+fn choose_plan(
+    session: &mut Session,
+    survey: &Translator,
+    limits: &Limits,
+    games: u64,
+) -> Fallible<(Plan, Measure)> {
+    let Questions { asked, needs_values, needs_options, has_values, .. } = &survey.questions;
+    let (form, meter) = (&limits.form, survey.meter);
+    let Some(highs) = highs(asked).filter(|highs| !highs.is_empty()) else {
         return decline("the heaps that are asked about have no bound");
     };
-    let has_defaults = |(kind, default): (&Kind, &Option<grundy_rules::typed::Expr>)| {
+    let is_default = |(kind, default): (&ValueKind, &Option<Expr>)| {
         kind.range()
             .as_point()
-            .is_some_and(|number| default.as_ref().and_then(|it| it.as_int()) == Some(number))
+            .is_some_and(|number| default.as_ref().and_then(Expr::as_int) == Some(number))
     };
-    let is_line = asked.iter().zip(&form.defaults).skip(1).all(has_defaults)
-        && (form.arity() == 1 || !needs_options);
+    let mut demand = Demand {
+        form: form.clone(),
+        measure: Measure::Outcome,
+        reach: limits.reach(&highs, meter)?,
+        highs,
+        is_line: asked.iter().zip(&form.defaults).skip(1).all(is_default)
+            && (form.arity() == 1 || !needs_options),
+        needs_options: *needs_options,
+        games,
+        session,
+        params: survey.params,
+        open: &survey.open.keys().copied().collect::<Vec<_>>(),
+        meter,
+    };
     // Where outcomes would do, they are tried first: they are often simpler, and cheaper to find.
-    let measures = [
-        (!needs_values && !shape.splits || !has_values).then_some(Measure::Outcome),
-        has_values.then_some(Measure::Grundy),
-    ];
-    let (mut planned, read) = (
-        decline("the game has no Grundy values"),
-        open.iter().map(|(param, _)| *param).collect::<Vec<_>>(),
-    );
-    for measure in measures.into_iter().flatten() {
-        let mut demand = Demand {
-            form: form.clone(),
-            measure,
-            highs: highs.clone(),
-            is_line,
-            needs_options: *needs_options,
-            games,
-            session,
-            params,
-            open: &read,
-            meter,
-        };
-        planned = demand.plan().map(|plan| (plan, measure));
-        if !planned.as_ref().is_err_and(|stop| matches!(**stop, Stop::Declined(_))) {
-            break;
+    if !has_values || !(*needs_values || limits.shape.splits) {
+        match demand.plan() {
+            Err(stop) if *has_values && matches!(*stop, Stop::Declined(_)) => {}
+            planned => return Ok((planned?, Measure::Outcome)),
         }
     }
-    let (plan, measure) = planned?;
-    let questions = Questions {
-        measure: if has_values { Measure::Grundy } else { measure },
-        has_state: !open.is_empty() || memory(&plan).is_some(),
-        left: heap_kind(&program, &plan.bounds),
-        // A value is at most the number of moves, or where a law gives it, about the heap's size.
-        labels: if measure == Measure::Outcome {
-            Interval::between(0, 1)
-        } else {
-            Interval::between(
-                0,
-                highs.iter().fold(Int::ONE.shl(31), |most, high| most.max(high + 1)),
-            )
-        },
-        ..survey.questions.clone()
-    };
-    let mut translator = Translator::new(language, &program, params, questions, meter);
-    let restart = |open: &[(usize, Code)]| restart(language, &plan, open);
-    let main = Body {
-        translator: &mut translator,
-        restart: &restart,
-        rounds: Interval::point(1),
-        games: Interval::point(1),
-    }
-    .whole(&program.judge)?;
-    translator.questions.measure = measure;
-    // Python's main part is global, but only its parameters are seen by the functions.
-    translator.names =
-        Translator::new(language, &program, params, translator.questions.clone(), meter).names;
-    translator.names.extend(translator.open.iter().map(|(_, code)| code.text.clone()));
-    let (state, needs_options) =
-        (state(language, &plan, &translator.open), translator.questions.needs_options);
-    let mut functions = Functions::new(&mut translator, &form, &plan, shape.ends);
-    let text = state
-        + &functions.label()?
-        + &if needs_options { functions.options()? } else { String::new() };
-    let meaning = if measure == Measure::Grundy {
-        "its Grundy value"
-    } else {
-        "1 if the player to move wins it, and 0 if not"
-    };
-    assemble(&translator, &format!("A heap's label is {meaning}. {}", plan.words), &text, &main)
+    demand.measure = Measure::Grundy;
+    Ok((demand.plan()?, Measure::Grundy))
 }
 
-/// The name of the library's section that holds what a method remembers.
-fn memory(plan: &Plan) -> Option<&'static str> {
+/// Declares what a plan remembers.
+fn memory(plan: &Plan, language: Language) -> String {
     match plan.method {
-        Method::Table { .. } => Some("table state"),
-        Method::Search => Some("search state"),
-        Method::Segments(_) => Some("segment state"),
-        _ => None,
-    }
-}
-
-/// Declares the parameters and the method's memory.
-fn state(language: Language, plan: &Plan, open: &[(usize, Code)]) -> String {
-    let memory = memory(plan).map_or(String::new(), |name| language.section(name));
-    let params = |spell: &dyn Fn(&str, String) -> String| {
-        open.iter()
-            .map(|(_, code)| spell(&code.text, language.type_of(&code.kind)))
-            .collect::<String>()
-    };
-    match language {
-        _ if memory.is_empty() && (open.is_empty() || language == Language::Python) => {
-            String::new()
-        }
-        Language::Rust => format!(
-            "#[derive(Default)]\n{}\n",
-            language
-                .block("struct Game", &(params(&|name, ty| format!("{name}: {ty},\n")) + &memory))
-        ),
-        Language::Cpp => params(&|name, ty| format!("{ty} {name};\n")) + &memory + "\n",
-        Language::Python => memory + "\n",
-    }
-}
-
-/// Starts a game afresh, once its parameters have been read.
-fn restart(language: Language, plan: &Plan, open: &[(usize, Code)]) -> String {
-    let fields: String =
-        open.iter().map(|(_, code)| format!("{}: {}, ", code.text, code.owned(language))).collect();
-    match language {
-        Language::Rust if !open.is_empty() || memory(plan).is_some() => {
-            format!("let game = Game {{ {fields}..Default::default() }};\n")
-        }
-        _ if !open.is_empty() && memory(plan).is_some() => language.statement("forget()"),
+        Method::Table { .. } => language.section("table state"),
+        Method::Search => language.section("search state"),
+        Method::Segments(_) => language.section("segment state"),
         _ => String::new(),
     }
 }
 
+/// Declares the parameters and the memory.
+fn state(translator: &Translator, memory: &str) -> String {
+    let language = translator.language;
+    let declare = |global: &snippet::Snippet| {
+        let (name, ty) = (global.text.trim_start_matches("game."), language.type_of(&global.kind));
+        language.pick(format!("{ty} {name};\n"), String::new(), format!("{name}: {ty},\n"))
+    };
+    let params: String = translator.open.values().map(declare).collect();
+    let record = |name: &str, fields: &str| {
+        format!("#[derive(Default)]\n{}\n", language.block(name, fields))
+    };
+    match language {
+        Language::Rust if memory.is_empty() => record("struct Game", &params),
+        Language::Rust => {
+            record("struct Memory", memory)
+                + &record("struct Game", &(params + "memory: Memory,\n"))
+        }
+        _ if params.is_empty() && memory.is_empty() => String::new(),
+        _ => params + memory + "\n",
+    }
+}
+
+/// Whether Python's parser would refuse these lines. Brackets in strings count too, which errs towards yes.
+fn is_nested_too_deeply(python: &str) -> bool {
+    let (mut brackets, mut loops) = (0_usize, vec![]);
+    python.lines().any(|line| {
+        let statement = line.trim_start();
+        let indent = line.len() - statement.len();
+        loops.retain(|&outer| outer < indent);
+        loops.extend(
+            (statement.starts_with("for ") || statement.starts_with("while ")).then_some(indent),
+        );
+        let overflows = |c: char| {
+            brackets = (brackets + usize::from("([".contains(c)))
+                .saturating_sub(usize::from(")]".contains(c)));
+            brackets > MAX_NESTED_BRACKETS
+        };
+        loops.len() > MAX_NESTED_LOOPS
+            || indent / 4 > MAX_NESTED_BRACKETS
+            || line.chars().any(overflows)
+    })
+}
+
 fn assemble(translator: &Translator, words: &str, functions: &str, main: &str) -> Fallible<String> {
     let (language, (bits, place)) = (translator.language, &translator.widest);
+    if translator.has_long_list {
+        return decline("a list in the judge section can be too long to build or to go through");
+    }
+    if language == Language::Python && [functions, main].into_iter().any(is_nested_too_deeply) {
+        return decline("the loops or brackets are nested too deeply for Python");
+    }
     let is_wide = bits.is_none_or(|bits| bits + SPARE_BITS > 63);
     if language != Language::Python && bits.is_none_or(|bits| bits + SPARE_BITS > 127) {
         let place: String =

@@ -13,7 +13,7 @@ use grundy_rules::task::Measure;
 use grundy_rules::typed::{Frame, Heap, Machine, Oracle, Player, Question, Value, with_stack};
 use grundy_theory::mex::mex;
 
-/// Any language's stack holds this many calls.
+/// A deeper search is taken for one that does not end.
 const MAX_DEPTH: usize = 3000;
 /// What one input may cost here, where each step is many times slower than it will be.
 const MILLISECONDS: u64 = 1200;

@@ -1,35 +1,48 @@
 //! Restates questions about positions in terms of two functions on heaps, `label` and `options`.
 
 use super::Language;
-use super::code::{Code, Kind};
+use super::limits::{Answers, Limits};
+use super::snippet::{Snippet, ValueKind};
 use super::terms::{Translator, unsupported};
 use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::Interval;
 use grundy_rules::lower::algebra::written_items;
-use grundy_rules::task::Measure;
-use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Question, Value};
+use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Program, Question, Value};
 
 /// Calls of functions that the rules do not define. Each takes a heap's numbers, then the player.
-pub(super) const LABEL: usize = usize::MAX;
-pub(super) const OPTIONS: usize = usize::MAX - 1;
+const LABEL: usize = usize::MAX;
+const OPTIONS: usize = usize::MAX - 1;
+/// `label` again, for a heap that a move leads to. A plan covers those without being asked.
+pub(super) const LABEL_OF_OPTION: usize = usize::MAX - 2;
 
-/// Stands for the number of a heap's options, and of their parts, which only a count depends on.
-const FEW: i64 = 40;
-
-/// What the program asks of its game, and how it is to call for it.
+/// What the program asks of its game, and what is known of the answers.
 #[derive(Clone)]
-pub(super) struct Questions {
-    pub(super) measure: Measure,
-    /// Whether the functions take a state, in Rust.
-    pub(super) has_state: bool,
-    /// Whether the rules are being translated, rather than the judge section.
-    pub(super) is_in_rules: bool,
-    /// Each of a heap's numbers, as far as it is asked about, and as `options` gives it.
-    pub(super) asked: Vec<Kind>,
-    pub(super) left: Kind,
-    pub(super) labels: Interval,
+pub(super) struct Questions<'a> {
+    /// Each of a heap's numbers, as far as it is asked about.
+    pub(super) asked: Vec<ValueKind>,
     pub(super) needs_values: bool,
     pub(super) needs_options: bool,
+    /// `None` until the ranges of the parameters are known.
+    pub(super) limits: Option<&'a Limits>,
+    /// Holds the label of every heap that the program meets.
+    pub(super) labels: Interval,
+    pub(super) has_values: bool,
+    /// Whether every play is proved to end. If not, `label` stops the program where one does not.
+    pub(super) ends: bool,
+}
+
+impl Questions<'_> {
+    pub(super) fn new(program: &Program) -> Self {
+        Questions {
+            asked: vec![],
+            needs_values: false,
+            needs_options: false,
+            limits: None,
+            labels: Interval::at_least(0),
+            has_values: !program.misere && !program.is_partisan() && program.endings.is_empty(),
+            ends: false,
+        }
+    }
 }
 
 pub(super) fn call(function: usize, mut numbers: Vec<Expr>, player: Expr) -> Expr {
@@ -42,48 +55,56 @@ fn is_zero(value: Expr) -> Expr {
 }
 
 impl Translator<'_> {
-    pub(super) fn intrinsic(&mut self, function: usize, arguments: &[Expr]) -> Fallible<Code> {
+    pub(super) fn intrinsic(&mut self, function: usize, arguments: &[Expr]) -> Fallible<Snippet> {
         let count = arguments.len() - usize::from(!self.program.is_partisan());
         let codes = arguments[..count]
             .iter()
             .map(|argument| self.number(argument))
             .collect::<Fallible<Vec<_>>>()?;
-        let questions = &mut self.questions;
-        if !questions.is_in_rules {
-            let known = codes.iter().take(arguments.len() - 1).enumerate();
-            questions.asked = known
-                .map(|(place, code)| {
-                    questions
-                        .asked
-                        .get(place)
-                        .and_then(|asked| asked.join(&code.kind))
-                        .unwrap_or(code.kind.clone())
+        let state = (self.language == Language::Rust).then(|| "&game".to_owned());
+        let listed: Vec<String> =
+            state.into_iter().chain(codes.iter().map(|code| code.owned(self.language))).collect();
+        let (listed, mut labels) = (listed.join(", "), self.questions.labels.clone());
+        if function != LABEL_OF_OPTION {
+            let heap: Vec<ValueKind> =
+                codes[..arguments.len() - 1].iter().map(|code| code.kind.clone()).collect();
+            let answers = match self.questions.limits {
+                Some(limits) => limits.answers(&heap, self)?,
+                None => Answers::unbounded(self.program),
+            };
+            let asked = &mut self.questions.asked;
+            *asked = heap
+                .iter()
+                .enumerate()
+                .map(|(place, kind)| {
+                    asked.get(place).and_then(|known| known.join(kind)).unwrap_or(kind.clone())
                 })
                 .collect();
+            if function == OPTIONS {
+                self.questions.needs_options = true;
+                return Ok(Snippet::new(format!("options({listed})"), answers.options, 0));
+            }
+            labels = labels.meet(&answers.labels);
         }
-        let state = (self.language == Language::Rust && questions.has_state)
-            .then(|| if questions.is_in_rules { "game" } else { "&game" }.to_owned());
-        let listed = state
-            .into_iter()
-            .chain(codes.iter().map(|code| code.owned(self.language)))
-            .collect::<Vec<_>>()
-            .join(", ");
-        questions.needs_options |= function == OPTIONS;
-        Ok(match function {
-            LABEL => Code::new(format!("label({listed})"), Kind::Int(questions.labels.clone()), 0),
-            _ => Code::new(
-                format!("options({listed})"),
-                Kind::list(Kind::list(questions.left.clone(), FEW), FEW),
-                0,
-            ),
-        })
+        Ok(Snippet::new(format!("label({listed})"), ValueKind::Int(labels), 0))
+    }
+
+    /// The label of some copies of a heap, given that of one.
+    pub(super) fn label_of_copies(&self, label: Expr, is_there: Expr, copies: Expr) -> Expr {
+        let parity = Expr::op(Op::Mod, [copies, Expr::int(2)]);
+        // Pairs cancel unseen only in a game that is known to end.
+        let parts = match self.questions.ends {
+            true => vec![Expr::op(Op::And, [is_there, parity]), label, Expr::int(0)],
+            false => vec![is_there, Expr::op(Op::Mul, [label, parity]), Expr::int(0)],
+        };
+        Node::If(parts).into()
     }
 
     /// All the numbers of a heap, of which the last may be left to their defaults.
     pub(super) fn numbers_of(&mut self, heap: &Expr) -> Fallible<Vec<Expr>> {
         let mut numbers = match (self.kind_of(heap)?, written_items(heap)) {
-            (Kind::List(..), Some(items)) if !self.program.fields.has_lists() => items,
-            (Kind::List(_, length), None) if !self.program.fields.has_lists() => {
+            (ValueKind::List(..), Some(items)) if !self.program.fields.has_lists() => items,
+            (ValueKind::List(_, length), None) if !self.program.fields.has_lists() => {
                 let Some(length) = length.as_point() else {
                     return unsupported("heaps with different numbers of numbers");
                 };
@@ -109,7 +130,12 @@ impl Translator<'_> {
     }
 
     /// The label of one heap, or the nim-sum of the labels of a list of them.
-    pub(super) fn nim_sum(&mut self, heaps: &Expr, player: &Expr) -> Fallible<Expr> {
+    pub(super) fn nim_sum(
+        &mut self,
+        function: usize,
+        heaps: &Expr,
+        player: &Expr,
+    ) -> Fallible<Expr> {
         let xor = |a: Expr, b: Expr| Expr::op(Op::Xor, [a, b]);
         let is_single = written_items(heaps).is_some_and(|items| items.len() == 1)
             || matches!(heaps.node, Node::If(_));
@@ -117,37 +143,33 @@ impl Translator<'_> {
         Ok(match &heaps.node {
             Node::If(parts) => Node::If(vec![
                 parts[0].clone(),
-                self.nim_sum(&parts[1], player)?,
-                self.nim_sum(&parts[2], player)?,
+                self.nim_sum(function, &parts[1], player)?,
+                self.nim_sum(function, &parts[2], player)?,
             ])
             .into(),
             _ if let Some(items) = written_items(heaps) => {
                 let labels = items
                     .iter()
-                    .map(|heap| Ok(call(LABEL, self.numbers_of(heap)?, player.clone())))
+                    .map(|heap| Ok(call(function, self.numbers_of(heap)?, player.clone())))
                     .collect::<Fallible<Vec<_>>>()?;
                 labels.into_iter().reduce(xor).unwrap_or(Expr::int(0))
             }
-            Node::List(ListOp::Concat, both) => {
-                xor(self.nim_sum(&both[0], player)?, self.nim_sum(&both[1], player)?)
-            }
+            Node::List(ListOp::Concat, both) => xor(
+                self.nim_sum(function, &both[0], player)?,
+                self.nim_sum(function, &both[1], player)?,
+            ),
             Node::List(ListOp::Repeat, both) => {
-                let copies = if self.kind_of(&both[1])?.range().all_at_least(0) {
-                    both[1].clone()
-                } else {
-                    Expr::op(Op::Max, [both[1].clone(), Expr::int(0)])
-                };
-                Node::If(vec![
-                    Expr::op(Op::Mod, [copies, Expr::int(2)]),
-                    self.nim_sum(&both[0], player)?,
-                    Expr::int(0),
-                ])
-                .into()
+                let (label, copies) = (self.nim_sum(function, &both[0], player)?, both[1].clone());
+                self.label_of_copies(
+                    label,
+                    Expr::op(Op::Le, [Expr::int(1), copies.clone()]),
+                    copies,
+                )
             }
             _ => {
                 let (slot, item) = (self.slot(), self.kind_of(heaps)?.item());
-                self.slots.insert(slot, Code::place("heap", item));
-                let label = call(LABEL, self.numbers_of(&Expr::var(slot))?, player.clone());
+                self.slots.insert(slot, Snippet::place("heap", item));
+                let label = call(function, self.numbers_of(&Expr::var(slot))?, player.clone());
                 Expr::list(
                     ListOp::Fold(Fold::NimSum),
                     [Node::Comprehension(vec![Clause::For(slot, heaps.clone())], Box::new(label))
@@ -163,18 +185,23 @@ impl Translator<'_> {
         let (once, kind) =
             (|value: Expr| Expr::list(ListOp::Literal, [value]), self.kind_of(heaps)?);
         self.slots.extend([
-            (list, Code::place("heaps", kind)),
-            (place, Code::place("place", Kind::Int(Interval::point(0)))),
+            (list, Snippet::place("heaps", kind)),
+            (place, Snippet::place("place", ValueKind::Int(Interval::point(0)))),
         ]);
-        self.slots
-            .insert(after, Code::place("after", Kind::list(self.questions.left.clone(), FEW)));
+        self.slots.insert(
+            after,
+            Snippet::place("after", Answers::unbounded(self.program).options.item()),
+        );
         let (sum, numbers) = (
-            self.nim_sum(heaps, player)?,
+            self.nim_sum(LABEL, heaps, player)?,
             self.numbers_of(&Expr::list(ListOp::Index, [Expr::var(list), Expr::var(place)]))?,
         );
         let needs_values = self.questions.needs_values;
-        let left =
-            self.nim_sum(&Expr::var(after), &Expr::op(Op::Sub, [Expr::int(1), player.clone()]))?;
+        let left = self.nim_sum(
+            LABEL_OF_OPTION,
+            &Expr::var(after),
+            &Expr::op(Op::Sub, [Expr::int(1), player.clone()]),
+        )?;
         // An option of a game without values is one heap, whose outcome is its label.
         self.questions.needs_values = needs_values;
         let rest =
@@ -203,7 +230,7 @@ impl Translator<'_> {
         .into())
     }
 
-    pub(super) fn question(&mut self, question: Question, arguments: &[Expr]) -> Fallible<Code> {
+    pub(super) fn question(&mut self, question: Question, arguments: &[Expr]) -> Fallible<Snippet> {
         if question == Question::CountLosing {
             return unsupported("`count_losing`");
         }
@@ -219,8 +246,8 @@ impl Translator<'_> {
             )
         });
         self.questions.needs_values |= question == Question::Grundy;
-        let label = self.nim_sum(&arguments[0], &player)?;
-        if self.questions.needs_values && self.questions.measure == Measure::Outcome {
+        let label = self.nim_sum(LABEL, &arguments[0], &player)?;
+        if self.questions.needs_values && !self.questions.has_values {
             return decline(
                 "the game has no Grundy values, and an emitted program cannot play out sums without them",
             );
@@ -228,8 +255,8 @@ impl Translator<'_> {
         let answer = match question {
             Question::Wins => Expr::op(Op::Ne, [label, Expr::int(0)]),
             Question::Loses => is_zero(label),
-            // A program is emitted only for a game that ends.
-            Question::Draws => Expr::op(Op::Not, [Expr::int(1)]),
+            // No label is negative, but finding it shows that play ends.
+            Question::Draws => Expr::op(Op::Lt, [label, Expr::int(0)]),
             Question::Winner if arguments.len() == 1 => Node::If(vec![label, first, second]).into(),
             Question::Winner => {
                 Node::If(vec![Expr::op(Op::Eq, [is_zero(label), player]), first, second]).into()

@@ -1,41 +1,37 @@
 //! Translates numbers and conditions. Each carries its range, from which overflow is ruled out.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Language::{self, Cpp, Python, Rust};
-use super::code::{Code, Kind};
 use super::questions::Questions;
+use super::snippet::{Snippet, ValueKind};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::typed::{Constant, Expr, Frame, Machine, Node, Op, Program, Slot, Value};
 
-/// Words that one of the languages, or its library, has a use for.
-const TAKEN: &str = "abs all and any as assert async auto await bool box break case catch cell char cin class clock const continue count \
-    cout crate def default del delete div do double dyn elif else end enum except exit exp explicit export extern final finally float fn for free \
-    friend from game gen global goto heap id if impl import in index inline input int is item items iter label lambda left len let list log long \
-    loop macro main map match math max memo min mod move mut namespace new next nonlocal not operator or out override pair pass player pow print priv \
-    private protected pub public raise range read ref register remove return right round row rows seen self set short signed size sizeof sorted \
-    static std str string struct sum super swap switch sys template text this throw time total trait true false try tuple type typedef union \
-    unsafe unsigned use using vector virtual void volatile where while with words write xor mark_ period_ key_ found_ amounts_ pieces_ options yield y0 y1 yn j0 j1 jn zip";
-
 #[derive(Clone)]
 pub(super) struct Translator<'a> {
     pub(super) language: Language,
     pub(super) program: &'a Program,
     pub(super) meter: &'a Meter,
-    pub(super) params: Vec<Option<Value>>,
-    /// What stands for each slot, each parameter that is read from the input, and each kept `let`.
-    pub(super) slots: HashMap<Slot, Code>,
-    pub(super) open: Vec<(usize, Code)>,
-    pub(super) kept: HashMap<usize, Code>,
-    pub(super) names: BTreeSet<String>,
+    pub(super) params: &'a [Option<Value>],
+    /// What stands for each slot, and for each `let` whose value is kept.
+    pub(super) slots: HashMap<Slot, Snippet>,
+    pub(super) kept: HashMap<usize, Snippet>,
+    /// The global variable of each parameter that is read from the input.
+    pub(super) open: BTreeMap<usize, Snippet>,
+    /// The fields that are certain to hold parameters' current values, with their narrower ranges.
+    pub(super) just_read: HashMap<usize, Snippet>,
+    names: BTreeSet<String>,
     /// The declarations of constant lists.
     pub(super) constants: Vec<String>,
     /// The most bits that any number needs, and where; `None` if there is no bound.
     pub(super) widest: (Option<u64>, String),
-    pub(super) questions: Questions,
+    /// Whether some list may be too long to build or to go through.
+    pub(super) has_long_list: bool,
+    pub(super) questions: Questions<'a>,
     fresh: Slot,
 }
 
@@ -47,67 +43,84 @@ impl<'a> Translator<'a> {
     pub(super) fn new(
         language: Language,
         program: &'a Program,
-        params: &[Option<Value>],
-        questions: Questions,
+        params: &'a [Option<Value>],
         meter: &'a Meter,
     ) -> Translator<'a> {
-        let names = TAKEN
-            .split_whitespace()
-            .chain(language.library().map(|(name, _)| name))
-            .map(str::to_owned)
-            .collect();
-        let (slots, kept, widest) = (HashMap::new(), HashMap::new(), (Some(0), String::new()));
         Translator {
             language,
             program,
             meter,
-            params: params.to_vec(),
-            slots,
-            open: vec![],
-            kept,
-            names,
+            params,
+            slots: HashMap::new(),
+            kept: HashMap::new(),
+            open: BTreeMap::new(),
+            just_read: HashMap::new(),
+            names: BTreeSet::new(),
             constants: vec![],
-            widest,
-            questions,
+            widest: (Some(0), String::new()),
+            has_long_list: false,
+            questions: Questions::new(program),
             fresh: 1 << 30,
         }
     }
 
-    /// A name that is safe in every language, and new.
+    /// A new name of lower-case letters and digits that ends in an underscore. No keyword or standard
+    /// name of a target language looks like that, and no name in the programs' own library does.
     pub(super) fn name(&mut self, wanted: &str) -> String {
-        let is_plain = wanted.len() <= 3
-            && wanted.starts_with(|c: char| c.is_ascii_lowercase())
-            && wanted.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
-        // A longer name might be one of the many that a C library declares.
-        let letters: String = wanted
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .take(24)
-            .collect::<String>()
-            .to_lowercase();
-        let base = if is_plain && wanted.len() < 3 {
-            letters
-        } else {
-            format!("{}{letters}_", if letters.starts_with(char::is_alphabetic) { "" } else { "v" })
-        };
-        let name = (1..)
-            .map(|count| {
-                if count == 1 {
-                    base.clone()
-                } else {
-                    format!("{}_{count}", base.trim_end_matches('_'))
-                }
-            })
-            .find(|name| !self.names.contains(name));
-        self.names.extend(name.clone());
-        name.unwrap_or(base)
+        let words = wanted.split(|c: char| !c.is_ascii_alphanumeric());
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).take(4).collect();
+        let mut base = words.join("_").to_lowercase();
+        if !base.starts_with(|c: char| c.is_ascii_lowercase()) {
+            base.insert(0, 'v');
+        }
+        let (mut name, mut count) = (format!("{base}_"), 1);
+        while !self.names.insert(name.clone()) {
+            count += 1;
+            name = format!("{base}{count}_");
+        }
+        name
     }
 
     pub(super) fn loop_name(&mut self) -> String {
         let unused = ["i", "j", "t", "u", "v", "w", "p", "q", "r"]
             .into_iter()
-            .find(|name| !self.names.contains(*name));
+            .find(|name| !self.names.contains(&format!("{name}_")));
         self.name(unused.unwrap_or("i"))
+    }
+
+    /// Writes something whose names are its own, and frees them afterwards.
+    pub(super) fn enclosed<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.names.clone();
+        let written = write(self);
+        self.names = outer;
+        written
+    }
+
+    /// Records that an open parameter may hold such a value, and gives its global variable.
+    pub(super) fn widen_param(&mut self, param: usize, kind: &ValueKind) -> Snippet {
+        let global = match self.open.remove(&param) {
+            Some(known) => Snippet { kind: known.kind.join(kind).unwrap_or(kind.clone()), ..known },
+            None => {
+                let name = self.name(&format!("param {}", self.program.library.params[param].name));
+                Snippet::place(
+                    format!("{}{name}", self.language.pick("", "", "game.")),
+                    kind.clone(),
+                )
+            }
+        };
+        self.open.insert(param, global.clone());
+        global
+    }
+
+    /// The value that `-p` or a default gives to a parameter.
+    pub(super) fn given_param(&mut self, param: usize) -> Fallible<Snippet> {
+        let library = &self.program.library;
+        if let (None, Some(default)) = (&self.params[param], &library.params[param].default) {
+            return self.code(default).map(|value| self.as_number(value));
+        }
+        let mut frame = Frame::new(library, self.params.to_vec());
+        let value = Machine::new(library, &mut frame, self.meter).param(param)?;
+        self.value(&value)
     }
 
     pub(super) fn slot(&mut self) -> Slot {
@@ -116,18 +129,18 @@ impl<'a> Translator<'a> {
     }
 
     /// An expression that stands for code that is already written.
-    pub(super) fn quoted(&mut self, code: Code) -> Expr {
+    pub(super) fn quoted(&mut self, code: Snippet) -> Expr {
         let slot = self.slot();
         self.slots.insert(slot, code);
         Expr::var(slot)
     }
 
     /// What an expression would come to, without writing anything.
-    pub(super) fn kind_of(&self, expr: &Expr) -> Fallible<Kind> {
+    pub(super) fn kind_of(&self, expr: &Expr) -> Fallible<ValueKind> {
         Ok(self.clone().code(expr)?.kind)
     }
 
-    pub(super) fn noted(&mut self, code: Code) -> Code {
+    pub(super) fn noted(&mut self, code: Snippet) -> Snippet {
         let bits = code.kind.range().ends().map(|_| code.kind.range().bits());
         if self.widest.0.is_some_and(|widest| bits.is_none_or(|bits| bits > widest)) {
             self.widest = (bits, code.text.clone());
@@ -135,27 +148,29 @@ impl<'a> Translator<'a> {
         code
     }
 
-    pub(super) fn literal(&mut self, number: &Int) -> Code {
+    pub(super) fn literal(&mut self, number: &Int) -> Snippet {
         let text = match self.language {
             // C++ has no literal of 128 bits.
             Cpp if number.bits() > 63 => format!(
-                "((Int){}LL << 62 | {}LL)",
-                number.shr(62),
-                number.mod_floor(&Int::ONE.shl(62))
+                "({}LL * (Int(1) << 63) + {}LL)",
+                number.shr(63),
+                number.mod_floor(&Int::ONE.shl(63))
             ),
+            // Python may refuse more than 640 decimal digits in a program's text.
+            Python if number.bits() > 2000 => number.with_big(|number| format!("{number:#x}")),
             Cpp if number.bits() > 10 => format!("{number}LL"),
             Rust if number.bits() > 10 => format!("({number} as Int)"),
             _ => number.to_string(),
         };
-        self.noted(Code::new(
+        self.noted(Snippet::new(
             text,
-            Kind::Int(Interval::point(number.clone())),
+            ValueKind::Int(Interval::point(number.clone())),
             if number.is_negative() { 2 } else { 0 },
         ))
     }
 
-    pub(super) fn call(&self, function: &str, arguments: &[&Code], kind: Kind) -> Code {
-        Code::new(
+    pub(super) fn call(&self, function: &str, arguments: &[&Snippet], kind: ValueKind) -> Snippet {
+        Snippet::new(
             format!(
                 "{function}({})",
                 arguments
@@ -169,50 +184,56 @@ impl<'a> Translator<'a> {
         )
     }
 
-    pub(super) fn as_number(&self, code: Code) -> Code {
+    pub(super) fn as_number(&self, code: Snippet) -> Snippet {
         match (&code.kind, self.language) {
-            (Kind::Bool, language) => Code::new(
+            (ValueKind::Bool, language) => Snippet::new(
                 format!("{}({})", language.pick("Int", "int", "Int::from"), code.text),
-                Kind::Int(code.kind.range()),
+                ValueKind::Int(code.kind.range()),
                 0,
             ),
             _ => code,
         }
     }
 
-    pub(super) fn number(&mut self, expr: &Expr) -> Fallible<Code> {
+    pub(super) fn number(&mut self, expr: &Expr) -> Fallible<Snippet> {
         self.code(expr).map(|code| self.as_number(code))
     }
 
-    pub(super) fn truth(&mut self, expr: &Expr) -> Fallible<Code> {
+    pub(super) fn truth(&mut self, expr: &Expr) -> Fallible<Snippet> {
         Ok(match self.code(expr)? {
-            code if code.kind == Kind::Bool => code,
+            code if code.kind == ValueKind::Bool => code,
             _ if let Some(constant) = expr.as_int() => {
                 let word = (!constant.is_zero()).to_string();
-                Code::new(
+                Snippet::new(
                     if self.language == Python {
                         word[..1].to_uppercase() + &word[1..]
                     } else {
                         word
                     },
-                    Kind::Bool,
+                    ValueKind::Bool,
                     0,
                 )
             }
-            code => Code::new(format!("{} != 0", code.operand(2)), Kind::Bool, 3),
+            code => Snippet::new(format!("{} != 0", code.operand(2)), ValueKind::Bool, 3),
         })
     }
 
     /// The code as a value of a kind that it has been joined with.
-    pub(super) fn coerced(&self, code: Code, kind: &Kind) -> Code {
+    pub(super) fn coerced(&self, code: Snippet, kind: &ValueKind) -> Fallible<Snippet> {
+        let language = self.language;
         match kind {
-            Kind::Int(_) => self.as_number(code),
-            Kind::List(..) if code.kind.length().all_at_most(0) => self.empty(kind.clone()),
-            _ => code,
+            ValueKind::Int(_) => Ok(self.as_number(code).typed(language)),
+            ValueKind::List(..) if code.kind.length().all_at_most(0) => {
+                Ok(self.empty(kind.clone()))
+            }
+            _ if language == Python || language.type_of(&code.kind) == language.type_of(kind) => {
+                Ok(code)
+            }
+            _ => unsupported("a list that holds only empty lists, beside a list of other items,"),
         }
     }
 
-    pub(super) fn code(&mut self, expr: &Expr) -> Fallible<Code> {
+    pub(super) fn code(&mut self, expr: &Expr) -> Fallible<Snippet> {
         self.meter.tick(300)?;
         let code = match &expr.node {
             Node::Int(number) => self.literal(number),
@@ -222,31 +243,16 @@ impl<'a> Translator<'a> {
                 .get(slot)
                 .cloned()
                 .map_or_else(|| unsupported("a name that has no value yet"), Ok)?,
-            Node::Param(param)
-                if let Some((_, code)) = self.open.iter().rfind(|(open, _)| open == param) =>
-            {
-                code.clone()
-            }
-            Node::Param(param)
-                if let (None, Some(default)) =
-                    (&self.params[*param], &self.program.library.params[*param].default) =>
-            {
-                self.code(default)?
-            }
-            Node::Param(param) => {
-                let library = &self.program.library;
-                let value = Machine::new(
-                    library,
-                    &mut Frame::new(library, self.params.clone()),
-                    self.meter,
-                )
-                .param(*param)?;
-                self.value(&value)?
-            }
+            Node::Param(param) => match self.just_read.get(param).or(self.open.get(param)) {
+                Some(variable) => variable.clone(),
+                None => self.given_param(*param)?,
+            },
             Node::Bind(slot, parts) => {
                 let bound = self.code(&parts[0])?;
-                self.slots.insert(*slot, bound);
-                self.code(&parts[1])?
+                let outer = self.slots.insert(*slot, bound);
+                let body = self.code(&parts[1])?;
+                self.slots.extend(outer.map(|outer| (*slot, outer)));
+                body
             }
             Node::Call(function, _) if let Some(kept) = self.kept.get(function) => kept.clone(),
             Node::Call(function, arguments)
@@ -277,12 +283,17 @@ impl<'a> Translator<'a> {
         Ok(self.noted(code))
     }
 
-    pub(super) fn choice(&self, condition: &Code, yes: Code, no: Code) -> Fallible<Code> {
+    pub(super) fn choice(
+        &self,
+        condition: &Snippet,
+        yes: Snippet,
+        no: Snippet,
+    ) -> Fallible<Snippet> {
         let Some(kind) = yes.kind.join(&no.kind) else {
             return unsupported("a choice between different kinds of value");
         };
         let (language, yes, no) =
-            (self.language, self.coerced(yes, &kind), self.coerced(no, &kind));
+            (self.language, self.coerced(yes, &kind)?, self.coerced(no, &kind)?);
         let text = match language {
             Cpp => format!("{} ? {} : {}", condition.operand(5), yes.operand(5), no.text),
             Python => format!("{} if {} else {}", yes.operand(5), condition.operand(5), no.text),
@@ -293,14 +304,14 @@ impl<'a> Translator<'a> {
                 no.owned(language)
             ),
         };
-        Ok(Code::new(text, kind, 6))
+        Ok(Snippet::new(text, kind, 6))
     }
 
-    fn last(&mut self, slot: Slot, parts: &[Expr]) -> Fallible<Code> {
+    fn last(&mut self, slot: Slot, parts: &[Expr]) -> Fallible<Snippet> {
         let (low, high, name) =
             (self.number(&parts[0])?, self.number(&parts[1])?, self.loop_name());
         let span = low.kind.range().hull(&high.kind.range());
-        let outer = self.slots.insert(slot, Code::place(&name, Kind::Int(span.clone())));
+        let outer = self.slots.insert(slot, Snippet::place(&name, ValueKind::Int(span.clone())));
         let test = self.truth(&parts[2])?.text;
         self.slots.extend(outer.map(|outer| (slot, outer)));
         let test = self.language.pick(
@@ -310,13 +321,13 @@ impl<'a> Translator<'a> {
         );
         Ok(self.call(
             "last_true",
-            &[&low, &high, &Code::new(test, Kind::Bool, 0)],
-            Kind::Int(span.add(&Interval::between(-1, 0))),
+            &[&low, &high, &Snippet::new(test, ValueKind::Bool, 0)],
+            ValueKind::Int(span.add(&Interval::between(-1, 0))),
         ))
     }
 
     /// The range of an operation's result, wherever it has one.
-    fn range(&self, op: Op, operands: &[Code]) -> Interval {
+    fn range(&self, op: Op, operands: &[Snippet]) -> Interval {
         let mut ranges: Vec<Interval> =
             operands.iter().map(|operand| operand.kind.range()).collect();
         let either_sign = |size: Interval| size.hull(&size.neg());
@@ -344,7 +355,7 @@ impl<'a> Translator<'a> {
                 );
             }
             Op::Pow | Op::Shl | Op::Shr | Op::PowerMod => ranges[1] = natural(&ranges[1]),
-            Op::Root => ranges[0] = natural(&ranges[0]),
+            Op::Root => ranges = vec![natural(&ranges[0]), ranges[1].max(&Interval::point(1))],
             _ => {}
         }
         let mut scope = Scope::new(ranges.len(), self.meter);
@@ -352,7 +363,7 @@ impl<'a> Translator<'a> {
         scope.enclose(&Node::Op(op, (0..operands.len()).map(Expr::var).collect()).into())
     }
 
-    fn operation(&mut self, op: Op, arguments: &[Expr]) -> Fallible<Code> {
+    fn operation(&mut self, op: Op, arguments: &[Expr]) -> Fallible<Snippet> {
         let language = self.language;
         if let Op::And | Op::Or | Op::Not = op {
             let (a, b) = (
@@ -365,28 +376,33 @@ impl<'a> Translator<'a> {
                 (language.pick("||", "or", "||"), 5)
             };
             return Ok(match b {
-                None => Code::new(
+                None => Snippet::new(
                     format!("{}{}", language.pick("!", "not ", "!"), a.operand(0)),
-                    Kind::Bool,
+                    ValueKind::Bool,
                     language.pick(1, 4, 1),
                 ),
-                Some(b) => Code::new(
+                Some(b) => Snippet::new(
                     format!("{} {word} {}", a.operand(level), b.operand(level)),
-                    Kind::Bool,
+                    ValueKind::Bool,
                     level,
                 ),
             });
         }
-        let operands =
+        let mut operands =
             arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
-        let (a, b, range) =
-            (&operands[0], &operands[operands.len() - 1], self.range(op, &operands));
-        if let Some(constant) = range.as_point().filter(|_| !op.gives_truth()) {
-            return Ok(self.literal(constant));
+        let range = self.range(op, &operands);
+        if operands.iter().all(|operand| operand.kind.range().as_point().is_some()) {
+            let points: Vec<Int> =
+                operands.iter().filter_map(|it| it.kind.range().as_point().cloned()).collect();
+            match op.apply(&points, self.meter) {
+                Ok(constant) if !op.gives_truth() => return Ok(self.literal(&constant)),
+                _ => operands[0] = operands[0].clone().typed(language),
+            }
         }
-        let kind = if op.gives_truth() { Kind::Bool } else { Kind::Int(range.clone()) };
+        let (a, b) = (&operands[0], &operands[operands.len() - 1]);
+        let kind = if op.gives_truth() { ValueKind::Bool } else { ValueKind::Int(range) };
         let infix = |sign: &str, [left, right, level]: [u8; 3]| {
-            Code::new(
+            Snippet::new(
                 format!("{} {sign} {}", a.operand(left), b.operand(right)),
                 kind.clone(),
                 level,
@@ -397,14 +413,6 @@ impl<'a> Translator<'a> {
         let function = match op {
             Op::Add => return Ok(infix("+", [2, 1, 2])),
             Op::Sub => return Ok(infix("-", [2, 1, 2])),
-            Op::Mul if language != Python && range.bits() > 30 && !a.is_place && !b.is_place => {
-                let widened = language.pick(
-                    format!("Int({})", a.text),
-                    String::new(),
-                    format!("({} as Int)", a.operand(0)),
-                );
-                return Ok(Code::new(format!("{widened} * {}", b.operand(0)), kind, 1));
-            }
             Op::Mul => return Ok(infix("*", [1, 0, 1])),
             Op::Div if is_plain => return Ok(infix(language.pick("/", "//", "/"), [1, 0, 1])),
             Op::Mod if is_plain => return Ok(infix("%", [1, 0, 1])),
@@ -437,9 +445,9 @@ impl<'a> Translator<'a> {
             Op::BitLength => "bit_length",
             Op::Popcount => "count_ones",
             Op::PowerMod => {
-                self.noted(Code::new(
+                self.noted(Snippet::new(
                     "a product in power_mod",
-                    Kind::Int(b.kind.range().abs().pow(&Interval::point(2))),
+                    ValueKind::Int(b.kind.range().abs().pow(&Interval::point(2))),
                     0,
                 ));
                 "power_mod"

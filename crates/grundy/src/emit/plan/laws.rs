@@ -25,14 +25,15 @@ impl Demand<'_> {
         if !self.form.open.is_empty() || self.form.program.fields.has_lists() {
             return Ok(None);
         }
-        let (meter, mut labellings, mut words) = (self.meter, vec![], vec![]);
+        let (meter, largest, mut labellings, mut words) =
+            (self.meter, self.largest(), vec![], vec![]);
         let solver = self.session.solver(self.params, meter)?;
         for &player in self.form.players() {
             let query = Query {
                 sought: Sought::Proof,
                 measure: self.measure,
                 player,
-                limit: self.highs.iter().max().map(|high| high.clone().max(5000.into())),
+                limit: largest.clone().map(|high| high.max(5000.into())),
             };
             let (found, _) = meter.slice(1_500_000_000, || solver.find_law(&query, meter))?;
             let Some(found) = found.filter(|found| found.measure() == self.measure) else {
@@ -249,7 +250,7 @@ impl Demand<'_> {
 
     /// The whole table, worked out now, if it falls into few runs.
     pub(super) fn computed_runs(&mut self) -> Fallible<Choice> {
-        let (meter, high) = (self.meter, self.highs[0].clone());
+        let (meter, Some(high)) = (self.meter, self.largest()) else { return Ok(None) };
         if !self.form.open.is_empty()
             || !self.is_line
             || self.form.partisan

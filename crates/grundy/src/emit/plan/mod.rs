@@ -5,15 +5,15 @@ mod tables;
 
 use std::sync::Arc;
 
+use super::limits::Reach;
 use super::probe::{search_words, searches_quickly};
-use crate::contest::within;
+use grundy_proof::Labelling;
 use crate::solver::Session;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
-use grundy_proof::Labelling;
-use grundy_rules::lower::{Form, Part, Rule, Scope, Walker};
-use grundy_rules::shape::{Shape, axes_from, closed_box, drop_in_sum, least, lexicographic_order};
+use grundy_rules::lower::Form;
+use grundy_rules::shape::Shape;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Expr, Value};
 
@@ -61,6 +61,7 @@ pub(super) struct Demand<'a> {
     pub(super) form: Arc<Form>,
     pub(super) measure: Measure,
     pub(super) highs: Vec<Int>,
+    pub(super) reach: Reach,
     /// Whether only the first number of a heap varies.
     pub(super) is_line: bool,
     pub(super) needs_options: bool,
@@ -74,32 +75,19 @@ pub(super) struct Demand<'a> {
 }
 
 impl Demand<'_> {
+    /// The largest number of a heap whose label a law must give. Options may lie beyond the heaps asked about.
+    fn largest(&self) -> Option<Int> {
+        let bounds = self.reach.bounds.iter().cloned().collect::<Option<Vec<_>>>();
+        if self.needs_options { bounds? } else { self.highs.clone() }.into_iter().max()
+    }
+
     pub(super) fn plan(&mut self) -> Fallible<Plan> {
         let (form, meter) = (self.form.clone(), self.meter);
-        let (shape, mut bounds): (_, Vec<_>) =
-            (Shape::of(&form, meter), self.highs.iter().cloned().map(Some).collect());
+        let (shape, Reach { bounds, is_ordered }) = (Shape::of(&form, meter), self.reach.clone());
         if shape.splits && !form.has_values() {
             return decline(
                 "a move splits a heap, and an emitted program cannot play out sums without Grundy values",
             );
-        }
-        let mut is_ordered = !form.program.fields.has_lists()
-            && lexicographic_order(&form, meter) == Some(axes_from(0, form.arity()));
-        if form.program.fields.has_lists() || !closed_box(&form, &mut bounds, meter) {
-            is_ordered = self.only_shrinks()?;
-            // Where no move raises the sum of the numbers, that sum bounds each.
-            let heaps = form.existing(meter);
-            let keeps_sum = |rule: &Rule| {
-                let rises = |part: &Part, scope: &Scope| {
-                    least(&drop_in_sum(&part.numbers), rule, scope).is_none_or(|drop| drop < 0)
-                };
-                rule.scope(&heaps).is_none_or(|scope| {
-                    rule.parts().is_some_and(|parts| !parts.iter().any(|part| rises(part, &scope)))
-                })
-            };
-            let total = (is_ordered || form.rules.iter().all(keeps_sum))
-                .then(|| self.highs.iter().fold(Int::ZERO, |sum, high| sum + high));
-            bounds = vec![total; form.arity()];
         }
         let table = self.table(&bounds).filter(|_| is_ordered);
         let attempts: [Attempt<Self>; 9] = [
@@ -143,31 +131,5 @@ impl Demand<'_> {
         decline(
             "no law, table or search that a short program can carry out covers the whole range of the input",
         )
-    }
-
-    /// Whether every move of every heap in range leaves only smaller ones, by trying them all.
-    fn only_shrinks(&self) -> Fallible<bool> {
-        let (mut walker, meter) = (Walker::new(&self.form), self.meter);
-        let Some(high) = self.highs[0].to_i64().filter(|&high| {
-            high <= 1_000_000
-                && self.form.arity() == 1
-                && self.form.open.is_empty()
-                && !self.form.program.fields.has_lists()
-        }) else {
-            return Ok(false);
-        };
-        let mut shrinks = |size: i64, player| {
-            Fallible::Ok(
-                walker.evaluate(&self.form.require, &[size.into()], meter)?.is_zero()
-                    || walker.each(&[size.into()], player, meter, &mut |parts| {
-                        Ok(parts.iter().all(|(part, _)| part[0] < size))
-                    })?,
-            )
-        };
-        let mut heaps = (0..=high)
-            .flat_map(|size| self.form.players().iter().map(move |&player| (size, player)));
-        Ok(within(6000, meter, || {
-            heaps.try_fold(true, |all, (size, player)| Fallible::Ok(all && shrinks(size, player)?))
-        })? == Some(true))
     }
 }

@@ -1,0 +1,290 @@
+//! Writes the function `label`, which carries out a plan.
+
+use super::Language::Cpp;
+use super::moves::{Functions, choice};
+use super::plan::{Method, Plan, Repetition};
+use super::snippet::{Snippet, ValueKind};
+use grundy_proof::Labelling;
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::Interval;
+use grundy_rules::lower::algebra::{apply, at_most, minus, plus, substitute, times};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Expr, ListOp, Op, Player};
+use grundy_theory::periods::{MISSING, Sequence};
+
+impl Functions<'_, '_> {
+    fn sequence(&mut self, sequence: &Sequence) -> Fallible<Expr> {
+        let translator = &mut *self.translator;
+        let index =
+            |list: &Expr, place: &Expr| Expr::list(ListOp::Index, [list.clone(), place.clone()]);
+        let folded = |start: &Int, period: Expr, size: Expr| {
+            let within = plus(apply(Op::Mod, [plus(size.clone(), -start), period]), start.clone());
+            if start.is_zero() {
+                within
+            } else {
+                choice(at_most(Expr::int(start.clone()), size.clone()), within, size)
+            }
+        };
+        let size = sequence.wrap().map_or(Expr::var(0), |(start, period)| {
+            folded(start, Expr::int(period.clone()), Expr::var(0))
+        });
+        let terms: Vec<Int> = sequence
+            .pieces()
+            .flat_map(|(_, cycle)| &cycle.terms)
+            .map(|&term| if term == MISSING { 0 } else { term }.into())
+            .collect();
+        if let Some(found) = sequence
+            .periodicity()
+            .filter(|found| &found.preperiod + &found.period <= terms.len() as i64)
+        {
+            let terms: Vec<Int> = (0..(&found.preperiod + &found.period).saturating_u64())
+                .map(|size| sequence.get(&size.into()).unwrap_or_default())
+                .collect();
+            let (values, period) =
+                (translator.constant("LABELS", &terms)?, Expr::int(found.period));
+            let rounds = apply(
+                Op::Div,
+                [
+                    apply(Op::Max, [plus(Expr::var(0), -&found.preperiod), Expr::int(0)]),
+                    period.clone(),
+                ],
+            );
+            return Ok(apply(
+                Op::Add,
+                [
+                    index(&values, &folded(&found.preperiod, period, Expr::var(0))),
+                    times(rounds, found.saltus),
+                ],
+            ));
+        }
+        let starts = translator.constant(
+            "STARTS",
+            &sequence.pieces().map(|(start, _)| start.clone()).collect::<Vec<_>>(),
+        )?;
+        let (values, arguments) = (
+            translator.constant("LABELS", &terms)?,
+            [translator.code(&starts)?, translator.number(&size)?],
+        );
+        let piece = translator.call(
+            "piece_at",
+            &[&arguments[0], &arguments[1]],
+            ValueKind::Int(Interval::between(0, terms.len())),
+        );
+        let piece = translator.quoted(piece);
+        if terms.len() == sequence.pieces().len() && !sequence.has_saltus() {
+            return Ok(index(&values, &piece));
+        }
+        let lengths: Vec<Int> =
+            sequence.pieces().map(|(_, cycle)| cycle.terms.len().into()).collect();
+        let offsets: Vec<Int> = lengths
+            .iter()
+            .scan(Int::ZERO, |sum, length| Some(std::mem::replace(sum, &*sum + length)))
+            .collect();
+        let (lengths, offsets) =
+            (translator.constant("PERIODS", &lengths)?, translator.constant("OFFSETS", &offsets)?);
+        let within = [minus(size, index(&starts, &piece)), index(&lengths, &piece)];
+        let place = apply(Op::Add, [index(&offsets, &piece), apply(Op::Mod, within.clone())]);
+        if !sequence.has_saltus() {
+            return Ok(index(&values, &place));
+        }
+        let rises: Vec<Int> = sequence.pieces().map(|(_, cycle)| cycle.saltus.into()).collect();
+        let rise = index(&translator.constant("RISES", &rises)?, &piece);
+        Ok(apply(Op::Add, [index(&values, &place), apply(Op::Mul, [apply(Op::Div, within), rise])]))
+    }
+
+    fn labelled(&mut self, labelling: &Labelling, count: usize) -> Fallible<Expr> {
+        match labelling {
+            Labelling::Sequence(sequence) => self.sequence(sequence),
+            Labelling::Formula(formula) if self.measure == Measure::Outcome => {
+                Ok(Expr::op(Op::Not, [formula.expr.clone()]))
+            }
+            Labelling::Formula(formula) => Ok(formula.expr.clone()),
+            Labelling::Automaton(automaton) => {
+                let translator = &mut *self.translator;
+                let numbers = translator.code(&Expr::list(
+                    ListOp::Literal,
+                    (0..count).map(Expr::var).collect::<Vec<_>>(),
+                ))?;
+                let Some(largest) = numbers.kind.range().high().cloned() else {
+                    return decline("the heaps that moves lead to have no bound");
+                };
+                let mut places: Vec<Int> =
+                    automaton.numeration().places().take_while(|place| *place <= largest).collect();
+                places.reverse();
+                let ints = |words: &mut dyn Iterator<Item = &u32>| {
+                    words.map(|&word| Int::from(word)).collect::<Vec<_>>()
+                };
+                let lists = [
+                    ("PLACES", places),
+                    ("NEXT", ints(&mut automaton.rows().flatten())),
+                    ("OUTPUTS", ints(&mut automaton.outputs().iter())),
+                ];
+                let lists = lists
+                    .iter()
+                    .map(|(name, numbers)| translator.constant(name, numbers))
+                    .collect::<Fallible<Vec<_>>>()?;
+                let (places, next, radix) = (
+                    translator.code(&lists[0])?,
+                    translator.code(&lists[1])?,
+                    translator.literal(&automaton.numeration().radix().into()),
+                );
+                let state = translator.call(
+                    "final_state",
+                    &[&numbers, &places, &radix, &next],
+                    ValueKind::Int(Interval::between(0, automaton.outputs().len())),
+                );
+                Ok(Expr::list(ListOp::Index, [lists[2].clone(), translator.quoted(state)]))
+            }
+        }
+    }
+
+    /// A section of the library with its blanks filled in.
+    fn filled(&mut self, section: &str, blanks: &[(&str, Expr)]) -> Fallible<String> {
+        let mut text = self.translator.language.section(section);
+        for (blank, value) in blanks {
+            text = text.replace(blank, &self.translator.number(value)?.operand(0));
+        }
+        let names: Vec<&str> = self.parameters.iter().map(|(name, _)| name.as_str()).collect();
+        Ok(text.replace("$n", names[0]))
+    }
+
+    fn table(&mut self, extents: &[u64], repeat: Option<&Repetition>) -> Fallible<String> {
+        let (mut row, mut offset, mut decoded) = (1, Expr::int(0), vec![]);
+        let cell = self
+            .translator
+            .quoted(Snippet::place("cell", ValueKind::Int(Interval::between(0, 1_i64 << 40))));
+        let axes = extents.iter().enumerate().map(|(axis, &extent)| (Expr::var(axis + 1), extent));
+        for (number, extent) in
+            axes.chain(self.form.partisan.then(|| (self.player.clone(), 2))).rev()
+        {
+            offset = apply(Op::Add, [offset, times(number, row)]);
+            decoded.insert(
+                0,
+                apply(Op::Mod, [apply(Op::Div, [cell.clone(), Expr::int(row)]), Expr::int(extent)]),
+            );
+            row *= extent;
+        }
+        decoded.insert(0, apply(Op::Div, [cell, Expr::int(row)]));
+        let decoded = decoded
+            .iter()
+            .map(|number| Ok(self.translator.number(number)?.text))
+            .collect::<Fallible<Vec<_>>>()?
+            .join(", ");
+        let mut blanks = vec![
+            ("$place", apply(Op::Add, [times(Expr::var(0), row), offset.clone()])),
+            ("$offset", offset),
+            ("$row", Expr::int(row)),
+        ];
+        if let Some(Repetition { width, threshold, moduli }) = repeat {
+            let modulus = moduli
+                .iter()
+                .filter(|modulus| **modulus != Expr::int(1))
+                .cloned()
+                .reduce(|a, b| Expr::op(Op::Lcm, [a, b]))
+                .unwrap_or(Expr::int(1));
+            blanks.extend([
+                ("$width", Expr::int(width.clone())),
+                ("$threshold", Expr::int(threshold.clone())),
+                ("$modulus", modulus),
+            ]);
+            // The place of a huge heap is never computed.
+            blanks.remove(0);
+        }
+        Ok(self
+            .filled(if repeat.is_some() { "repeating table" } else { "plain table" }, &blanks)?
+            .replace("$decoded", &decoded))
+    }
+
+    /// The body of a search, whose key is the heap's numbers and then the player.
+    fn search(&mut self) -> Fallible<String> {
+        let (language, has_lists) =
+            (self.translator.language, self.form.program.fields.has_lists());
+        let player = self.form.partisan.then(|| self.player.clone());
+        let numbers = (0..self.form.arity()).filter(|_| !has_lists).map(Expr::var);
+        let numbers: Vec<Expr> = numbers.chain(player).collect();
+        let (count, listed) = (numbers.len() as i64, Expr::list(ListOp::Literal, numbers));
+        let key = match count {
+            0 => Expr::var(0),
+            _ if has_lists => Expr::list(ListOp::Concat, [Expr::var(0), listed]),
+            _ => listed,
+        };
+        let key = self.translator.code(&key)?;
+        let stored = self.translator.quoted(Snippet::place("key", key.kind.clone()));
+        let item = |place: i64| Expr::list(ListOp::Index, [stored.clone(), Expr::int(place)]);
+        let arguments = match count {
+            0 => vec![stored.clone()],
+            _ if has_lists => vec![
+                Expr::list(ListOp::Slice([false, true, false]), [stored.clone(), Expr::int(-1)]),
+                item(-1),
+            ],
+            _ => (0..count).map(item).collect(),
+        };
+        let arguments =
+            arguments.iter().map(|argument| Ok(self.translator.code(argument)?.owned(language)));
+        let arguments = arguments.collect::<Fallible<Vec<_>>>()?.join(", ");
+        Ok(language
+            .section("memoised search")
+            .replace("$key", &key.owned(language))
+            .replace("$heap", &arguments))
+    }
+
+    /// Returns a formula's value, and records its range.
+    fn returning_label(&mut self, label: &Expr) -> Fallible<String> {
+        let (range, labels) =
+            (self.translator.kind_of(label)?.range(), &mut self.translator.questions.labels);
+        *labels = labels.meet(&range.hull(&Interval::point(0)));
+        self.returning(label)
+    }
+
+    pub(super) fn label(&mut self, plan: &Plan) -> Fallible<String> {
+        let (language, number) = (self.translator.language, ValueKind::Int(Interval::point(0)));
+        let body = match &plan.method {
+            Method::Law { labellings, has_params } => {
+                let count = self.form.arity() + if *has_params { self.form.open.len() } else { 0 };
+                let laws = labellings
+                    .iter()
+                    .map(|labelling| self.labelled(labelling, count))
+                    .collect::<Fallible<Vec<_>>>()?;
+                let law = laws
+                    .into_iter()
+                    .reduce(|first, second| choice(self.is_player(Player::First), first, second));
+                self.returning_label(&law.unwrap_or(Expr::int(0)))?
+            }
+            Method::Closed(label) => self.returning_label(label)?,
+            Method::Maximum(most) => {
+                let before = substitute(most, 0, &plus(Expr::var(0), -1));
+                let cap = if self.measure == Measure::Outcome {
+                    apply(Op::Min, [most.clone(), Expr::int(1)])
+                } else {
+                    most.clone()
+                };
+                self.filled(
+                    "maximum nim",
+                    &[("$most", most.clone()), ("$before", before), ("$label", cap)],
+                )?
+            }
+            Method::Segments(amounts) => {
+                let amounts =
+                    self.translator.code(&Expr::list(ListOp::Literal, amounts.clone()))?.text;
+                let cap = if self.measure == Measure::Outcome { "1" } else { "99" };
+                self.filled("segment label", &[])?
+                    .replace("$amounts", &amounts)
+                    .replace("$cap", cap)
+            }
+            Method::Table { extents, repeat } => self.table(extents, repeat.as_ref())?,
+            Method::Search => self.search()?,
+        };
+        let label = self.function("label", &number, &body);
+        if !matches!(plan.method, Method::Table { .. } | Method::Search) {
+            return Ok(label);
+        }
+        let declared = if language == Cpp {
+            language.statement(&language.signature("label", &self.parameters, &number)) + "\n"
+        } else {
+            String::new()
+        };
+        let body = self.work_out()?;
+        Ok(declared + &self.function("work_out", &number, &body) + &label)
+    }
+}
