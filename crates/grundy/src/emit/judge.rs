@@ -75,7 +75,9 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
                     text += &self.set_params(fields)?;
                 }
                 Step::Forget(_) | Step::Require(_) => {}
-                Step::Set(..) | Step::PrintOneOf { .. } => return unsupported("`set` or `print one of`"),
+                Step::Set(..) | Step::PrintOneOf { .. } => {
+                    return unsupported("`set` or `print one of`");
+                }
                 Step::Print { items, clauses } => {
                     text += &self.keep_lets(evaluated(step), &[])?;
                     let next = later

@@ -2,11 +2,11 @@
 
 use super::Language::Cpp;
 use super::moves::{Functions, choice};
-use super::plan::{Method, Plan, Repetition};
+use super::plan::{ProgramPlan, Repetition, Technique};
 use super::snippet::{Snippet, ValueKind};
-use grundy_proof::Labelling;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
 use grundy_rules::lower::Interval;
 use grundy_rules::lower::algebra::{apply, at_most, minus, plus, substitute, times};
 use grundy_rules::task::Measure;
@@ -237,10 +237,10 @@ impl Functions<'_, '_> {
         self.returning(label)
     }
 
-    pub(super) fn label(&mut self, plan: &Plan) -> Fallible<String> {
+    pub(super) fn label(&mut self, plan: &ProgramPlan) -> Fallible<String> {
         let (language, number) = (self.translator.language, ValueKind::Int(Interval::point(0)));
-        let body = match &plan.method {
-            Method::Law { labellings, has_params } => {
+        let body = match &plan.technique {
+            Technique::Law { labellings, has_params } => {
                 let count = self.form.arity() + if *has_params { self.form.open.len() } else { 0 };
                 let laws = labellings
                     .iter()
@@ -251,8 +251,8 @@ impl Functions<'_, '_> {
                     .reduce(|first, second| choice(self.is_player(Player::First), first, second));
                 self.returning_label(&law.unwrap_or(Expr::int(0)))?
             }
-            Method::Closed(label) => self.returning_label(label)?,
-            Method::Maximum(most) => {
+            Technique::Closed(label) => self.returning_label(label)?,
+            Technique::Maximum(most) => {
                 let before = substitute(most, 0, &plus(Expr::var(0), -1));
                 let cap = if self.measure == Measure::Outcome {
                     apply(Op::Min, [most.clone(), Expr::int(1)])
@@ -264,7 +264,7 @@ impl Functions<'_, '_> {
                     &[("$most", most.clone()), ("$before", before), ("$label", cap)],
                 )?
             }
-            Method::Segments(amounts) => {
+            Technique::Segments(amounts) => {
                 let amounts =
                     self.translator.code(&Expr::list(ListOp::Literal, amounts.clone()))?.text;
                 let cap = if self.measure == Measure::Outcome { "1" } else { "99" };
@@ -272,11 +272,11 @@ impl Functions<'_, '_> {
                     .replace("$amounts", &amounts)
                     .replace("$cap", cap)
             }
-            Method::Table { extents, repeat } => self.table(extents, repeat.as_ref())?,
-            Method::Search => self.search()?,
+            Technique::Table { extents, repeat } => self.table(extents, repeat.as_ref())?,
+            Technique::Search => self.search()?,
         };
         let label = self.function("label", &number, &body);
-        if !matches!(plan.method, Method::Table { .. } | Method::Search) {
+        if !matches!(plan.technique, Technique::Table { .. } | Technique::Search) {
             return Ok(label);
         }
         let declared = if language == Cpp {

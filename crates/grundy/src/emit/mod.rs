@@ -28,7 +28,7 @@ use language::indented;
 use limits::{Limits, highs};
 use lists::MAX_LENGTH;
 use moves::Functions;
-use plan::{Demand, Method, Plan};
+use plan::{Demand, ProgramPlan, Technique};
 use questions::Questions;
 use snippet::ValueKind;
 use terms::Translator;
@@ -114,7 +114,7 @@ fn write(
     let (plan, measure) = choose_plan(session, &survey, &limits, games)?;
 
     let (answers, memory) = (limits.answers(asked, &survey)?, memory(&plan, language));
-    let is_searched = matches!(plan.method, Method::Search);
+    let is_searched = matches!(plan.technique, Technique::Search);
     if *needs_options && !is_searched && !answers.options.length().all_at_most(MAX_LENGTH) {
         return decline("a heap can have too many options to list");
     }
@@ -153,7 +153,7 @@ fn choose_plan(
     survey: &Translator,
     limits: &Limits,
     games: u64,
-) -> Fallible<(Plan, Measure)> {
+) -> Fallible<(ProgramPlan, Measure)> {
     let Questions { asked, needs_values, needs_options, has_values, .. } = &survey.questions;
     let (form, meter) = (&limits.form, survey.meter);
     let Some(highs) = highs(asked).filter(|highs| !highs.is_empty()) else {
@@ -190,11 +190,11 @@ fn choose_plan(
 }
 
 /// Declares what a plan remembers.
-fn memory(plan: &Plan, language: Language) -> String {
-    match plan.method {
-        Method::Table { .. } => language.section("table state"),
-        Method::Search => language.section("search state"),
-        Method::Segments(_) => language.section("segment state"),
+fn memory(plan: &ProgramPlan, language: Language) -> String {
+    match plan.technique {
+        Technique::Table { .. } => language.section("table state"),
+        Technique::Search => language.section("search state"),
+        Technique::Segments(_) => language.section("segment state"),
         _ => String::new(),
     }
 }

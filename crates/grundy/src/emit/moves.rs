@@ -69,7 +69,7 @@ impl<'t, 'a> Functions<'t, 'a> {
         let numbers = parameters[..form.arity()]
             .iter()
             .map(|(name, kind)| Snippet::place(name, kind.clone()));
-        translator.slots = (0..).zip(numbers.chain(translator.open.values().cloned())).collect();
+        translator.slots.extend((0..).zip(numbers.chain(translator.open.values().cloned())));
         Functions { translator, form, measure, bounds, parameters, player }
     }
 

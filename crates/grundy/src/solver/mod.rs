@@ -5,6 +5,7 @@ pub(crate) mod counting_sums;
 pub(crate) mod details;
 pub(crate) mod general;
 pub(crate) mod moves;
+pub(crate) mod open_parameters;
 mod options;
 pub(crate) mod play;
 mod quickest;

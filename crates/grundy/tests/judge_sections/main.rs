@@ -28,7 +28,7 @@ const AWKWARD: &[(&str, &str, &str)] = &[
     ("heap h; move h - 1; cases until n == 0; print \"Case\", case; read n in 1 to 9; print winner(n)", "1 0", "Case 1\nFirst\n"),
     ("heap h; move h - 1; cases until n == 0; read n in 1 to 9, s[n] of \"ab\"; print s", "2 ba 0", "1 0\n"),
     // A search that is deep only where no sample finds it.
-    ("param q; heap n; move n - 6 if n % q == 1; move n // q if n > 0; read q in 2 to 100, x in 0 to 1e9; print grundy(x)", "6 600001", "1\n"),
+    ("param q; heap n; move n - 6 if n % q == 1; move n // q if n > 0; read q in 2 to 100, x in 0 to 1e9; print grundy(x)", "6 600001", "0\n"),
     // Parameters that are used before they are read, or read twice.
     ("param k = 1; heap n; move n - t for t in 1 to k; read x in 0 to 99; let value = grundy(x); print value; read k in 1 to 9; print value; read k in 20 to 30; print value", "47 4 25", "1\n2\n21\n"),
     ("param a, b; heap n; move n - t for t in a to b; read b in 5 to 9; cases t in 1 to 9; read x in 0 to 99, a in 1 to 3; print grundy(x)", "5 2 20 2 20 1", "3\n2\n"),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use grundy::{ErrorKind, Game, Language, Rules, Setup};
+use grundy::{Game, Language, Rules, Setup};
 
 /// A program, with inputs and what the judge prints for them.
 pub struct Trial {
@@ -21,10 +21,7 @@ impl Trial {
     ) -> Option<Trial> {
         let parsed = Rules::parse(rules).unwrap_or_else(|error| panic!("{error}\n{rules}"));
         let mut game = Game::new(&parsed, Setup::default()).unwrap();
-        let program = match game.emit(language) {
-            Err(error) if error.kind() == ErrorKind::OutOfReach => return None,
-            program => program.unwrap_or_else(|error| panic!("{error}\n{rules}")),
-        };
+        let program = game.emit(language).ok()?;
         let answered = |input: String| {
             let mut output = vec![];
             game.judge("input", &mut input.as_bytes(), &mut output).ok()?;

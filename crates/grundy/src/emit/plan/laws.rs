@@ -1,27 +1,24 @@
 //! Plans that answer each heap directly, from a law or a theorem.
 
-use std::sync::Arc;
-
-use super::{Choice, Demand, Method};
+use super::{Demand, Proposal, Technique};
 use crate::contest::within;
-use crate::engines::prover;
-use crate::solver::rows;
 use crate::solver::{Query, Region, Sought};
+use crate::solver::{open_parameters, rows};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_proof::Labelling;
 use grundy_proof::Statement;
 use grundy_rules::lower::algebra::{apply, at_most, minus, sides};
-use grundy_rules::lower::{Form, Leaves, Rule, Stage, Walker};
-use grundy_rules::shape::{Shape, amount, stretch};
-use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Expr, Node, Op, Player, Program, Value};
+use grundy_rules::lower::{Rule, Walker};
+use grundy_rules::shape::{amount, stretch};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Expr, Node, Op, Player, Value};
 use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
 
 impl Demand<'_> {
-    pub(super) fn proved_law(&mut self) -> Fallible<Choice> {
+    pub(super) fn proved_law(&mut self) -> Fallible<Proposal> {
         if !self.form.open.is_empty() || self.form.program.fields.has_lists() {
             return Ok(None);
         }
@@ -62,7 +59,7 @@ impl Demand<'_> {
             words.push(pattern.description);
         }
         Ok(Some((
-            Method::Law { labellings, has_params: false },
+            Technique::Law { labellings, has_params: false },
             format!("{} This is proved.", words.join(" ")),
         )))
     }
@@ -81,7 +78,7 @@ impl Demand<'_> {
             .and_then(stretch)
     }
 
-    pub(super) fn sawtooth(&self) -> Choice {
+    pub(super) fn sawtooth(&self) -> Proposal {
         let (found, heaps) = (self.lone_stretch()?, self.form.all_heaps(self.meter));
         let lows =
             sides(&found.low, Op::Max).into_iter().filter(|low| !heaps.enclose(low).all_at_most(0));
@@ -120,12 +117,12 @@ impl Demand<'_> {
             value
         };
         Some((
-            Method::Closed(label),
+            Technique::Closed(label),
             "Where a move takes from L to R, the value is n % (L + R) // L.".to_owned(),
         ))
     }
 
-    pub(super) fn maximum(&mut self) -> Fallible<Choice> {
+    pub(super) fn maximum(&mut self) -> Fallible<Proposal> {
         let (Some(found), meter) = (
             self.lone_stretch()
                 .filter(|found| self.form.open.is_empty() && found.guards.is_empty()),
@@ -157,10 +154,10 @@ impl Demand<'_> {
             size = (&size - walker.evaluate(&most, std::slice::from_ref(&size), meter)? - 1)
                 .max(Int::ZERO);
         }
-        Ok(size.is_zero().then(|| (Method::Maximum(most), format!("By a theorem: {words}."))))
+        Ok(size.is_zero().then(|| (Technique::Maximum(most), format!("By a theorem: {words}."))))
     }
 
-    pub(super) fn segments(&mut self) -> Fallible<Choice> {
+    pub(super) fn segments(&mut self) -> Fallible<Proposal> {
         let (form, meter) = (self.form.clone(), self.meter);
         let amount = |rule: &Rule| amount(rule).filter(|_| rule.stages.is_empty());
         let (amounts, heaps) = (
@@ -206,50 +203,20 @@ impl Demand<'_> {
         }
         let words =
             "The values are periodic piece by piece, and it finds the pieces until they repeat.";
-        Ok(Some((Method::Segments(amounts), words.to_owned())))
+        Ok(Some((Technique::Segments(amounts), words.to_owned())))
     }
 
-    /// One law for all parameters, which are taken as numbers of the heap that no move changes.
-    pub(super) fn lifted_law(&mut self) -> Fallible<Choice> {
-        let (mut form, arity, meter) = (Form::clone(&self.form), self.form.arity(), self.meter);
-        let mut program = Program::clone(&form.program);
-        for (slot, range) in (arity..).zip(std::mem::take(&mut form.open)) {
-            let Some(low) = range.low().filter(|low| !low.is_negative()) else { return Ok(None) };
-            form.require =
-                apply(Op::And, [at_most(Expr::int(low.clone()), Expr::var(slot)), form.require]);
-            form.defaults.push(None);
-            program.fields.push_number(format!("parameter_{slot}"));
-            for rule in &mut form.rules {
-                let Leaves::Parts(parts) = &mut rule.result else { return Ok(None) };
-                parts.iter_mut().for_each(|part| part.numbers.push(Expr::var(slot)));
-            }
-        }
-        let is_list = |expr: &Expr| {
-            expr.any(&mut |expr| matches!(expr.node, Node::List(..) | Node::Comprehension(..)))
-        };
-        let has_lists = form.rules.iter().any(|rule| {
-            rule.exprs().any(is_list)
-                || rule.stages.iter().any(|stage| matches!(stage, Stage::Each(_)))
-        });
-        if program.fields.len() == arity || has_lists || is_list(&form.require) {
-            return Ok(None);
-        }
-        form.program = Arc::new(program);
-        let task =
-            Task { shape: Shape::of(&form, meter), form: Arc::new(form), measure: self.measure };
-        let prove = || {
-            let mut method = prover::start(&task, meter)?;
-            method.work(&vec![Int::ZERO; task.form.arity()], Player::First, meter)?;
-            Ok(method.finding().and_then(|found| Some(found.proved()?.labellings()?.to_vec())))
-        };
-        Ok(within(4000, meter, prove)?.flatten().map(|labellings| {
+    pub(super) fn law_for_all_params(&mut self) -> Fallible<Proposal> {
+        let prove = || open_parameters::prove_law(&self.form, self.measure, self.meter);
+        let law = within(4000, self.meter, prove)?.flatten();
+        Ok(law.as_ref().and_then(|law| law.labellings()).map(|labellings| {
             let words = format!("It applies {}, which reads the heap and the parameters. This is proved for all of them.", labellings[0].summary());
-            (Method::Law { labellings, has_params: true }, words)
+            (Technique::Law { labellings: labellings.to_vec(), has_params: true }, words)
         }))
     }
 
     /// The whole table, worked out now, if it falls into few runs.
-    pub(super) fn computed_runs(&mut self) -> Fallible<Choice> {
+    pub(super) fn computed_runs(&mut self) -> Fallible<Proposal> {
         let (meter, Some(high)) = (self.meter, self.largest()) else { return Ok(None) };
         if !self.form.open.is_empty()
             || !self.is_line
@@ -284,7 +251,10 @@ impl Demand<'_> {
             && runs.pieces().len() <= MAX_TERMS
             && solver.evidence() == crate::Evidence::Proved;
         Ok(is_whole.then(|| {
-            (Method::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false }, words)
+            (
+                Technique::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false },
+                words,
+            )
         }))
     }
 }

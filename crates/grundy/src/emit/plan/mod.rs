@@ -7,17 +7,17 @@ use std::sync::Arc;
 
 use super::limits::Reach;
 use super::probe::{search_words, searches_quickly};
-use grundy_proof::Labelling;
 use crate::solver::Session;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
+use grundy_proof::Labelling;
 use grundy_rules::lower::Form;
 use grundy_rules::shape::Shape;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Expr, Value};
 
-pub(super) enum Method {
+pub(super) enum Technique {
     /// For each player. With `has_params`, it reads the parameters as further numbers.
     Law {
         labellings: Vec<Labelling>,
@@ -44,12 +44,12 @@ pub(super) struct Repetition {
     pub(super) moduli: Vec<Expr>,
 }
 
-/// A method that fits, and what it does in words.
-type Choice = Option<(Method, String)>;
-type Attempt<'a, Demand> = &'a dyn Fn(&mut Demand) -> Fallible<Choice>;
+/// A technique that fits, and what it does in words.
+type Proposal = Option<(Technique, String)>;
+type Proposer<'a, Demand> = &'a dyn Fn(&mut Demand) -> Fallible<Proposal>;
 
-pub(super) struct Plan {
-    pub(super) method: Method,
+pub(super) struct ProgramPlan {
+    pub(super) technique: Technique,
     /// The law or the method, in words.
     pub(super) words: String,
     /// The largest that each of a heap's numbers gets, where that is known.
@@ -81,7 +81,7 @@ impl Demand<'_> {
         if self.needs_options { bounds? } else { self.highs.clone() }.into_iter().max()
     }
 
-    pub(super) fn plan(&mut self) -> Fallible<Plan> {
+    pub(super) fn plan(&mut self) -> Fallible<ProgramPlan> {
         let (form, meter) = (self.form.clone(), self.meter);
         let (shape, Reach { bounds, is_ordered }) = (Shape::of(&form, meter), self.reach.clone());
         if shape.splits && !form.has_values() {
@@ -90,7 +90,7 @@ impl Demand<'_> {
             );
         }
         let table = self.table(&bounds).filter(|_| is_ordered);
-        let attempts: [Attempt<Self>; 9] = [
+        let proposers: [Proposer<Self>; 9] = [
             &Self::proved_law,
             &|this| Ok(this.sawtooth()),
             &|this| {
@@ -101,31 +101,31 @@ impl Demand<'_> {
             &|_| {
                 Ok(table.clone().map(|(extents, _)| {
                     (
-                        Method::Table { extents, repeat: None },
+                        Technique::Table { extents, repeat: None },
                         "It tabulates every heap up to the largest.".to_owned(),
                     )
                 }))
             },
             &Self::maximum,
             &Self::segments,
-            &Self::lifted_law,
+            &Self::law_for_all_params,
             &|this| {
                 let words = search_words(shape.ends || is_ordered);
-                Ok(searches_quickly(this, shape.ends)?.then_some((Method::Search, words)))
+                Ok(searches_quickly(this, shape.ends)?.then_some((Technique::Search, words)))
             },
             &Self::computed_runs,
         ];
-        for attempt in attempts {
-            if let Some((method, words)) = attempt(self)? {
+        for propose in proposers {
+            if let Some((technique, words)) = propose(self)? {
                 // A law looks at no heap but the one that it is asked about.
-                let is_direct =
-                    !matches!(method, Method::Table { .. } | Method::Search) && !self.needs_options;
+                let is_direct = !matches!(technique, Technique::Table { .. } | Technique::Search)
+                    && !self.needs_options;
                 let bounds = if is_direct {
                     self.highs.iter().cloned().map(Some).collect()
                 } else {
                     bounds.clone()
                 };
-                return Ok(Plan { method, words, bounds });
+                return Ok(ProgramPlan { technique, words, bounds });
             }
         }
         decline(

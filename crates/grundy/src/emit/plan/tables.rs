@@ -1,10 +1,10 @@
 //! Plans in which the program fills a table, and what they would cost.
 
-use super::{Choice, Demand, Method, Repetition};
+use super::{Demand, Proposal, Repetition, Technique};
 use grundy_base::int::Int;
 use grundy_rules::lower::algebra::minus;
 use grundy_rules::lower::{Form, Interval, Rule, Stage};
-use grundy_rules::shape::{Shape, greatest, residue_modulus};
+use grundy_rules::shape::{Shape, greatest_removal, residue_modulus};
 use grundy_rules::typed::{Expr, Node, Op};
 
 /// What a table may hold, and the steps that all tables together may take.
@@ -64,7 +64,7 @@ impl Demand<'_> {
     }
 
     /// A table that stops at its first repeated window, where the rules have a period for all parameters.
-    pub(super) fn repeating(&self, bounds: &[Option<Int>], shape: &Shape) -> Choice {
+    pub(super) fn repeating(&self, bounds: &[Option<Int>], shape: &Shape) -> Proposal {
         let (arity, mut heaps) = (self.form.arity(), self.form.all_heaps(self.meter));
         let extents: Vec<u64> = bounds[1..]
             .iter()
@@ -74,17 +74,11 @@ impl Demand<'_> {
         (1..)
             .zip(&extents)
             .for_each(|(axis, &extent)| heaps.set(axis, Interval::between(0, extent - 1)));
-        let removal = |rule: &Rule| {
-            rule.single().zip(rule.scope(&heaps)).map_or(Some(Int::ONE), |(result, scope)| {
-                greatest(&minus(Expr::var(0), result[0].clone()), rule, &scope)
-            })
-        };
-        let width = self
-            .form
-            .rules
-            .iter()
-            .map(removal)
-            .try_fold(Int::ONE, |width, removal| Some(width.max(removal?)))?;
+        let mut possible =
+            self.form.rules.iter().filter_map(|rule| Some((rule, rule.scope(&heaps)?)));
+        let width = possible.try_fold(Int::ONE, |width, (rule, scope)| {
+            Some(width.max(greatest_removal(rule, 0, &scope)?))
+        })?;
         // A remainder or a common factor of the size and a parameter repeats with that parameter.
         let moduli = std::cell::RefCell::new(vec![]);
         let is_param = |expr: &Expr| {
@@ -156,7 +150,7 @@ impl Demand<'_> {
             "No move removes more than {width}, and the rules see only a heap's residue, so it tabulates until a window repeats."
         );
         (width <= 2000 && steps.saturating_mul(self.games) <= MAX_STEPS).then_some((
-            Method::Table { extents, repeat: Some(Repetition { width, threshold, moduli }) },
+            Technique::Table { extents, repeat: Some(Repetition { width, threshold, moduli }) },
             words,
         ))
     }
