@@ -131,11 +131,17 @@ impl Definedness<'_, '_> {
                 let list = operand(0)?;
                 at_least(self.length(list)?, 1)
             }
-            Literal | To | Concat | Repeat | Slice(_) | Contains | Compare | Fold(_) | Sorted
-            | Divisors | PrimeFactors | Count | Distinct | Zip | Enumerate | Stretches
-            | Product | Subsets | Partitions | Reversed | Graph(_) | IsPermutation | Show(..) => {
-                always()
+            Summary(crate::typed::Summary::BitCounts) => {
+                let padded = Expr::list(Concat, [operand(0)?, Expr::list(Literal, [Expr::int(0)])]);
+                at_least(self.inliner.finish(Expr::list(Fold(self::Fold::Min), [padded]))?, 0)
             }
+            Summary(crate::typed::Summary::FinalState) => {
+                return decline("a table may lack an entry");
+            }
+            Summary(_) | Literal | To | Concat | Repeat | Slice(_) | Contains | Compare
+            | Fold(_) | Sorted | Divisors | PrimeFactors | Count | Distinct | Zip | Enumerate
+            | Stretches | Product | Subsets | Partitions | Reversed | Graph(_) | IsPermutation
+            | Show(..) => always(),
         })
     }
 

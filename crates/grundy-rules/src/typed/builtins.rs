@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::check::Typed;
 use super::terms::{mismatch, unify};
-use super::{Checker, Expr, Fold, GraphOp, ListOp, Node, Op, Question, Type};
+use super::{Checker, Depth, Expr, Fold, GraphOp, ListOp, Node, Op, Question, Summary, Type};
 use crate::syntax::ast::{Name, Term};
 use grundy_base::stop::{Fallible, Fault};
 
@@ -51,7 +51,7 @@ pub(super) const NAMES: [&str; 39] = [
 ];
 
 /// Functions whose names mean nothing unless they are called, so a claim may use them as variables.
-pub(super) const CALLED_ONLY: [&str; 9] = [
+const CALLED_ONLY: [&str; 9] = [
     "score",
     "remoteness",
     "reversed",
@@ -65,7 +65,7 @@ pub(super) const CALLED_ONLY: [&str; 9] = [
 
 /// Every built-in function and question.
 pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-    NAMES.into_iter().chain(CALLED_ONLY)
+    NAMES.into_iter().chain(CALLED_ONLY).chain(Summary::ALL.map(Summary::name))
 }
 
 /// Advice for names that people bring from other languages.
@@ -110,6 +110,7 @@ impl Checker {
         let allowed = match function {
             "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
             "iroot" | "count" | "stretches" | "subsets" | "remove" | "is_acyclic" => 2..=2,
+            "index" | "final_state" => 2..=2,
             "replace" => 3..=4,
             "power_mod" | "neighbours" | "is_tree" => 3..=3,
             "path" => 4..=4,
@@ -179,8 +180,19 @@ impl Checker {
             "is_tree" => self.graph(GraphOp::IsTree, &arguments[1..], &arguments[..1]),
             "is_acyclic" => self.graph(GraphOp::IsAcyclic, arguments, &[]),
             "count_losing" => self.count_losing(arguments),
+            _ if let Some(summary) = Summary::named(function) => self.summary(summary, arguments),
             _ => self.on_list(function, arguments),
         }
+    }
+
+    fn summary(&mut self, summary: Summary, arguments: &[Term]) -> Fallible<Typed> {
+        let mut exprs = vec![self.numbers(&arguments[0])?];
+        if let Some(second) = arguments.get(1) {
+            let depth = if summary == Summary::FinalState { Depth::Grid } else { Depth::Number };
+            exprs.push(self.of_depth(depth, second)?);
+        }
+        let ty = if summary.gives_list() { Type::list(Type::Int) } else { Type::Int };
+        Ok((Expr::list(ListOp::Summary(summary), exprs), ty))
     }
 
     fn scalar(&mut self, op: Op, arguments: &[Term]) -> Fallible<Typed> {

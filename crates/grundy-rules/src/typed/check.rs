@@ -304,7 +304,7 @@ impl Checker {
             return self.use_let(*index, arguments, span);
         }
         // A value cannot be called, so `count(xs, 1)` still works beside a variable named `count`.
-        if builtins::NAMES.iter().chain(&builtins::CALLED_ONLY).any(|known| *known == name.text) {
+        if builtins::builtin_names().any(|known| known == name.text) {
             return self.builtin(name, arguments);
         }
         if is_local || meaning.is_some() {
@@ -327,9 +327,9 @@ impl Checker {
         let mut known: Vec<&str> = self.outer.keys().map(String::as_str).collect();
         known.sort_unstable();
         known.extend(self.locals.iter().map(|local| local.0.as_str()));
-        known.extend(
-            builtins::NAMES.iter().chain(&builtins::CALLED_ONLY).filter(|_| what == "function"),
-        );
+        for builtin in builtins::builtin_names().filter(|_| what == "function") {
+            known.push(builtin);
+        }
         let fault = match what {
             "name" if !self.in_judge && !self.heap.is_empty() => fault
                 .help(format!("declare it with `param {name}`, or loop with `for {name} in …`")),

@@ -95,6 +95,10 @@ impl Depth {
     }
 
     fn read_items(self, most: usize, row: &mut &[Int]) -> Value {
+        if self == Depth::List {
+            let items = row.split_off(..most.min(row.len())).unwrap_or_default();
+            return Value::List(List::of_ints(items.iter().cloned()));
+        }
         let mut items = Vec::with_capacity(most.min(row.len()));
         while items.len() < most && !row.is_empty() {
             items.push(self.item().read(row));

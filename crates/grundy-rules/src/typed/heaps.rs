@@ -105,12 +105,12 @@ pub fn check_number(number: &Int) -> Fallible<()> {
 /// a heap of any shape.
 pub fn heap_value(value: &Value, meter: &Meter) -> Fallible<Heap> {
     let heap = match value {
-        Value::List(list) => {
-            list.to_vec(meter)?.into_iter().map(Value::into_int).collect::<Fallible<Heap>>()?
-        }
+        Value::List(list) => list.to_ints::<Heap>(meter)?,
         other => smallvec::smallvec![other.clone().into_int()?],
     };
     heap.iter().try_for_each(check_number)?;
+    // Whoever asks for a heap goes on to copy, hash and compare it.
+    meter.tick(8 * heap.len().saturating_sub(2) as u64)?;
     Ok(heap)
 }
 

@@ -1,5 +1,6 @@
 //! Run-time values. Ranges, repeats and the combinatorial lists are kept lazy.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -99,7 +100,37 @@ impl List {
     }
 
     pub fn of_ints(numbers: impl IntoIterator<Item = Int>) -> List {
-        numbers.into_iter().map(Value::Int).collect::<Vec<_>>().into()
+        let mut numbers = numbers.into_iter();
+        let mut words = Vec::with_capacity(numbers.size_hint().0);
+        for number in numbers.by_ref() {
+            let Some(word) = number.to_i64() else {
+                let all = words.into_iter().map(Int::from).chain([number]).chain(numbers);
+                return all.map(Value::Int).collect::<Vec<_>>().into();
+            };
+            words.push(word);
+        }
+        words.into()
+    }
+
+    /// The items as machine words, if they are stored one by one and all fit.
+    pub fn to_words(&self) -> Option<Cow<'_, [i64]>> {
+        let word = |value: &Value| if let Value::Int(n) = value { n.to_i64() } else { None };
+        match self.items() {
+            Items::Words(words) => Some(Cow::Borrowed(words)),
+            Items::Values(values) => values.iter().map(word).collect::<Option<_>>().map(Cow::Owned),
+            _ => None,
+        }
+    }
+
+    /// The items of a list of numbers.
+    pub fn to_ints<Ints: FromIterator<Int>>(&self, meter: &Meter) -> Fallible<Ints> {
+        match self.items() {
+            Items::Words(words) => {
+                meter.tick(4 * words.len() as u64)?;
+                Ok(words.iter().map(|&word| word.into()).collect())
+            }
+            _ => self.to_vec(meter)?.into_iter().map(Value::into_int).collect(),
+        }
     }
 
     pub fn stepped(start: Int, step: Int, length: Int) -> List {
@@ -119,6 +150,13 @@ impl List {
     }
 
     pub fn concat(&self, other: &List, meter: &Meter) -> Fallible<List> {
+        if let (Items::Words(_), _) | (_, Items::Words(_)) = (self.items(), other.items())
+            && let Some((first, second)) = self.to_words().zip(other.to_words())
+        {
+            meter.tick((first.len() + second.len()) as u64)?;
+            meter.reserve(8 * (first.len() + second.len()) as u64)?;
+            return Ok([&*first, &*second].concat().into());
+        }
         if self.len(meter)? + other.len(meter)? <= SHORT {
             let mut values = self.to_vec(meter)?;
             values.extend(other.to_vec(meter)?);
@@ -228,7 +266,17 @@ impl List {
                 }
                 None
             }
-            Items::Product(_) | Items::Subsets(..) | Items::Partitions(_) => {
+            Items::Product(lists) => {
+                let (mut rest, mut items) = (place.clone(), vec![]);
+                for list in lists.iter().rev() {
+                    let length = list.len(meter)?;
+                    items.push(list.get(&rest.mod_floor(&length), meter)?);
+                    rest = super::Op::Div.apply(&[rest, length], meter)?;
+                }
+                items.reverse();
+                Some(Value::List(items.into()))
+            }
+            Items::Subsets(..) | Items::Partitions(_) => {
                 let (mut seen, mut last) = (0, None);
                 self.each(meter, &mut |item| {
                     (last, seen) = (Some(item), seen + 1);

@@ -9,6 +9,9 @@ use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, fault};
 use grundy_theory::primes::Factorizer;
 
+/// Sorting this many machine words takes a tenth of a second, and cannot be stopped.
+const SORTED_AT_ONCE: usize = 1 << 22;
+
 /// The running result of a fold.
 pub(super) struct Folding {
     fold: Fold,
@@ -58,6 +61,17 @@ impl Folding {
     }
 }
 
+/// `None` if the result is no machine word, or if there is none.
+fn fold_words(fold: Fold, words: &[i64]) -> Option<i64> {
+    match fold {
+        Fold::Sum => words.iter().try_fold(0i64, |sum, &word| sum.checked_add(word)),
+        Fold::Min => words.iter().copied().min(),
+        Fold::Max => words.iter().copied().max(),
+        Fold::NimSum => Some(words.iter().fold(0, |sum, word| sum ^ word)),
+        _ => None,
+    }
+}
+
 fn fold(fold: Fold, list: &List, meter: &Meter) -> Fallible<Value> {
     let mut folding = Folding::new(fold);
     match (fold, list.items()) {
@@ -71,6 +85,11 @@ fn fold(fold: Fold, list: &List, meter: &Meter) -> Fallible<Value> {
                 Fold::Min => last.min(start.clone()),
                 _ => last.max(start.clone()),
             }));
+        }
+        (Fold::Sum | Fold::Min | Fold::Max | Fold::NimSum, Items::Words(words))
+            if let Some(result) = fold_words(fold, words) =>
+        {
+            return meter.tick(words.len() as u64).map(|()| Value::Int(result.into()));
         }
         (_, Items::Repeat { .. } | Items::Chain(_)) => {
             let mut going = true;
@@ -90,6 +109,11 @@ fn count(list: &List, wanted: &Value, meter: &Meter) -> Fallible<Int> {
         return Ok(Int::from_bool(
             !place.is_negative() && place < *length && start + step * place == *wanted,
         ));
+    }
+    if let (Items::Words(words), Value::Int(wanted)) = (list.items(), wanted) {
+        meter.tick(words.len() as u64)?;
+        let wanted = wanted.to_i64();
+        return Ok(words.iter().filter(|&&word| Some(word) == wanted).count().into());
     }
     let mut total = Int::ZERO;
     list.groups(meter, &mut |item, copies| {
@@ -115,6 +139,26 @@ fn place(list: &List, index: &Int, meter: &Meter) -> Fallible<Int> {
     Ok(place)
 }
 
+/// A copy of a list with another item, or none, at an index.
+fn spliced(list: &List, index: &Int, item: Option<&Value>, meter: &Meter) -> Fallible<List> {
+    fn splice<T>(mut items: Vec<T>, place: usize, item: Option<T>) -> Vec<T> {
+        match item {
+            Some(item) => items[place] = item,
+            None => drop(items.remove(place)),
+        }
+        items
+    }
+    let place = place(list, index, meter)?.saturating_u64() as usize;
+    let word = item.map(|item| if let Value::Int(n) = item { n.to_i64() } else { None });
+    match list.as_words().filter(|_| word != Some(None)) {
+        Some(words) => {
+            meter.tick(words.len() as u64)?;
+            Ok(splice(words.to_vec(), place, word.flatten()).into())
+        }
+        None => Ok(splice(list.to_vec(meter)?, place, item.cloned()).into()),
+    }
+}
+
 fn slice(list: &List, [start, stop, step]: [Option<Int>; 3], meter: &Meter) -> Fallible<List> {
     let (length, step) = (list.len(meter)?, step.unwrap_or(Int::ONE));
     if step.is_zero() {
@@ -133,6 +177,12 @@ fn slice(list: &List, [start, stop, step]: [Option<Int>; 3], meter: &Meter) -> F
             Ok(List::stepped(first + stride * start, stride * step, count))
         }
         Items::Repeat { unit, .. } if unit.len(meter)? == 1 => unit.repeat(count, meter),
+        Items::Words(words) if let Some((start, step)) = start.to_i64().zip(step.to_i64()) => {
+            let count = count.saturating_u64();
+            meter.tick(2 * count)?;
+            let item = |place: i64| words[(start + place * step) as usize];
+            Ok((0..count as i64).map(item).collect::<Vec<_>>().into())
+        }
         _ => {
             let places = List::stepped(start, step, count).to_vec(meter)?.into_iter();
             Ok(places
@@ -175,6 +225,18 @@ fn ranking(values: &[Value], meter: &Meter) -> Fallible<Vec<usize>> {
     Ok(ranked.into_iter().map(|(_, place)| place).collect())
 }
 
+pub(super) fn sorted(list: &List, meter: &Meter) -> Fallible<List> {
+    if let Some(words) = list.to_words().filter(|words| words.len() <= SORTED_AT_ONCE) {
+        let mut words = words.into_owned();
+        meter.tick(2 * words.len() as u64 * u64::from(words.len().max(1).ilog2()))?;
+        words.sort_unstable();
+        return Ok(words.into());
+    }
+    let values = list.to_vec(meter)?;
+    let places = ranking(&values, meter)?.into_iter();
+    Ok(places.map(|place| values[place].clone()).collect::<Vec<_>>().into())
+}
+
 /// A sort that the meter can stop. One comparison takes at most `cost`.
 fn sort<T: Ord + Copy>(items: &mut [T], cost: Ticks, meter: &Meter) -> Fallible<()> {
     if items.len() < 2 || cost.saturating_mul(items.len() as u64) < MILLISECOND / 10 {
@@ -197,6 +259,12 @@ fn sort<T: Ord + Copy>(items: &mut [T], cost: Ticks, meter: &Meter) -> Fallible<
 }
 
 fn distinct(list: &List, meter: &Meter) -> Fallible<List> {
+    if let Some(words) = list.to_words().filter(|words| words.len() <= SORTED_AT_ONCE) {
+        meter.tick(20 * words.len() as u64)?;
+        let mut seen = foldhash::HashSet::default();
+        seen.reserve(words.len());
+        return Ok(words.iter().copied().filter(|&it| seen.insert(it)).collect::<Vec<_>>().into());
+    }
     let mut values = vec![];
     list.groups(meter, &mut |item, _| {
         values.push(item.clone());
@@ -301,12 +369,8 @@ impl ListOp {
             }
             ListOp::Graph(op) => return op.apply(arguments, meter),
             ListOp::Reversed => slice(list(0)?, [None, None, Some(Int::from(-1))], meter)?,
-            ListOp::Remove => {
-                let place = place(list(0)?, &int(1)?, meter)?;
-                let mut values = list(0)?.to_vec(meter)?;
-                values.remove(place.saturating_u64() as usize);
-                values.into()
-            }
+            ListOp::Summary(summary) => return summary.apply(arguments, meter),
+            ListOp::Remove => spliced(list(0)?, &int(1)?, None, meter)?,
             ListOp::Literal => arguments.to_vec().into(),
             ListOp::To => List::range(int(0)?, &int(1)?),
             ListOp::Stepped if int(2)?.is_zero() => return fault("a range's step cannot be zero"),
@@ -324,14 +388,7 @@ impl ListOp {
                 )?
             }
             ListOp::Sorted if list(0)?.as_range().is_some() => list(0)?.clone(),
-            ListOp::Sorted => {
-                let values = list(0)?.to_vec(meter)?;
-                ranking(&values, meter)?
-                    .into_iter()
-                    .map(|place| values[place].clone())
-                    .collect::<Vec<_>>()
-                    .into()
-            }
+            ListOp::Sorted => sorted(list(0)?, meter)?,
             ListOp::Divisors => {
                 let mut divisors = factorizer.divisors(&int(0)?, meter)?;
                 meter.tick(20 * divisors.len() as u64)?;
@@ -342,12 +399,7 @@ impl ListOp {
                 factorizer.factors(&int(0)?, meter)?.into_iter().map(|(prime, _)| prime),
             ),
             ListOp::Digits => digits(&int(0)?, &int(1)?, meter)?,
-            ListOp::Replace => {
-                let place = place(list(0)?, &int(1)?, meter)?;
-                let mut values = list(0)?.to_vec(meter)?;
-                values[place.saturating_u64() as usize] = arguments[2].clone();
-                values.into()
-            }
+            ListOp::Replace => spliced(list(0)?, &int(1)?, Some(&arguments[2]), meter)?,
             ListOp::Distinct => distinct(list(0)?, meter)?,
             ListOp::Zip => zip(arguments, meter)?,
             ListOp::Enumerate => {

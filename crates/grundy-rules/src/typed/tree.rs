@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Op, Type, Value};
+use super::{Op, Summary, Type, Value};
 use grundy_base::int::Int;
 use grundy_base::source::Span;
 
@@ -76,6 +76,7 @@ pub enum ListOp {
     Remove,
     Graph(GraphOp),
     IsPermutation,
+    Summary(Summary),
     /// The words of a value, with a separator between them.
     Show(Type, &'static str),
 }

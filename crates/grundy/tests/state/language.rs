@@ -4,7 +4,7 @@ use grundy::{Attempt, ErrorKind, Game, Rules, Setup, Verdict};
 
 use super::{eval, eval_with, game, try_eval};
 
-const NEW_WORDS: [&str; 18] = [
+const NEW_WORDS: [&str; 22] = [
     "score",
     "turn",
     "mover",
@@ -22,6 +22,10 @@ const NEW_WORDS: [&str; 18] = [
     "is_tree",
     "is_acyclic",
     "is_permutation",
+    "index",
+    "gaps",
+    "mex",
+    "leading",
     "times",
 ];
 
@@ -129,6 +133,25 @@ fn scores_turns_and_draws_mean_what_the_manual_says() {
             "nim",
             "path([1, 1, 2, 3], [3, 2, 4, 4], 1, 4), len(path([1], [2], 1, 3)), path([], [], 5, 5)",
             "1 2 4 0 5",
+        ),
+        (
+            "nim",
+            "gaps([5, 3, 9]), prefix_sums([5, 3, 9]), alternating_sum([5, 3, 9])",
+            "-2 6 5 8 17 11",
+        ),
+        ("nim", "run_lengths([7, 7, 2, 7]), multiplicities([7, 7, 2, 7])", "2 1 1 1 3"),
+        ("nim", "mex([2, 0, -1, 1, 4]), mex([]), index([4, 6, 6], 6), index([4], 6)", "3 0 1 1"),
+        ("nim", "leading(x < 3 for x in [1, 2, 3, 1]), bit_counts([1, 5, 4])", "2 2 0 2"),
+        (
+            "nim",
+            "bit_counts([2**70, 2**70 + 1])[::70], sum([2**62, 2**62])",
+            "1 2 9223372036854775808",
+        ),
+        ("nim", "final_state([1, 0, 1, 1], [[0, 1], [1, 2], [2, 0]])", "0"),
+        (
+            "nim",
+            "product([[1, 2], [3, 4, 5]])[4], replace(sorted([2, 1]), 0, 2**64)[0] > 9",
+            "2 4 true",
         ),
         ("nim", "neighbours([2, 1, 2, 2], [3, 2, 1, 2], 2)", "1 2 3"),
         (
