@@ -4,7 +4,7 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Bag, Heap, Player};
+use grundy_rules::typed::{Bag, Expr, Heap, Player};
 use grundy_theory::periods::{Progression, Sequence};
 
 use crate::families::{Maximum, Sawtooth, Scaled};
@@ -99,6 +99,11 @@ impl Law {
     /// Whether each label takes work of its own, which [`Law::work_out`] does.
     pub fn is_recurrence(&self) -> bool {
         matches!(self.kind, Kind::Maximum(_))
+    }
+
+    /// For the recurrence of a move that takes 1 to f(n): f, as an expression of the heap.
+    pub fn most_taken(&self) -> Option<Expr> {
+        if let Kind::Maximum(maximum) = &self.kind { Some(maximum.most_taken()) } else { None }
     }
 
     /// Follows a recurrence until [`Law::label`] knows this heap. It can be stopped and called again.

@@ -11,11 +11,11 @@ use crate::Found;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
-use grundy_rules::lower::algebra::minus;
+use grundy_rules::lower::algebra::{apply, join, minus};
 use grundy_rules::lower::{Form, Interval, Walker};
 use grundy_rules::shape::{Stretch, stretch};
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Bag, Expr};
+use grundy_rules::typed::{Bag, Expr, Node, Op};
 use grundy_theory::last_true;
 
 /// Up to here the premises are checked heap by heap, and beyond by interval arithmetic.
@@ -27,6 +27,8 @@ pub(crate) struct Maximum {
     form: Arc<Form>,
     /// The smallest option, unless that is negative.
     low: Expr,
+    /// They hold on all but the small heaps.
+    guards: Vec<Expr>,
     /// f on the small heaps.
     small: Vec<Int>,
     descent: RefCell<Option<Descent>>,
@@ -62,18 +64,18 @@ impl Maximum {
             );
         };
         let (form, descent) = (task.form.clone(), RefCell::default());
-        let mut game = Maximum { measure: task.measure, form, low, small: vec![], descent };
-        game.check_small(&guards, meter)?;
+        let mut game = Maximum { measure: task.measure, form, low, guards, small: vec![], descent };
+        game.check_small(meter)?;
         Ok(game)
     }
 
-    fn check_small(&mut self, guards: &[Expr], meter: &Meter) -> Fallible<()> {
+    fn check_small(&mut self, meter: &Meter) -> Fallible<()> {
         let walker = &mut Walker::new(&self.form);
         while let size = Int::from(self.small.len())
             && size <= SMALL as i64
         {
             let heap = std::slice::from_ref(&size);
-            let open = guards.iter().try_fold(true, |open, guard| {
+            let open = self.guards.iter().try_fold(true, |open, guard| {
                 Fallible::Ok(open && !walker.evaluate(guard, heap, meter)?.is_zero())
             });
             let most = match open
@@ -90,6 +92,16 @@ impl Maximum {
             self.small.push(most);
         }
         Ok(())
+    }
+
+    /// f, as an expression of the heap.
+    pub(crate) fn most_taken(&self) -> Expr {
+        let natural = |number: Expr| apply(Op::Max, [number, Expr::int(0)]);
+        let most = natural(minus(Expr::var(0), natural(self.low.clone())));
+        match join(Op::And, &self.guards) {
+            Some(guard) => Node::If(vec![guard, most, Expr::int(0)]).into(),
+            None => most,
+        }
     }
 
     /// f.

@@ -8,8 +8,10 @@ mod scaled;
 
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, decline};
+use grundy_rules::lower::Form;
 use grundy_rules::shape::Subtraction;
-use grundy_rules::task::Task;
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::Expr;
 pub(crate) use maximum::Maximum;
 pub(crate) use sawtooth::Sawtooth;
 pub(crate) use scaled::Scaled;
@@ -26,13 +28,23 @@ pub enum Family {
     Scaled(Scaling),
 }
 
+/// Whether a game meets the premises that all the theorems share.
+pub fn is_plain(form: &Form) -> bool {
+    form.has_values()
+        && !form.has_require()
+        && form.program.fields.is_one_number()
+        && !form.rules.is_empty()
+}
+
+/// A heap's label in terms of its size and the open parameters, for all of their values.
+pub fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Proved<Expr>> {
+    let law = is_plain(form).then(|| sawtooth::closed_form(form, measure, meter))??;
+    Some(Proved { law, grounds: Grounds::Family })
+}
+
 pub fn recognise(task: &Task, meter: &Meter) -> Fallible<Family> {
     let form = &task.form;
-    if !form.has_values()
-        || form.has_require()
-        || !form.program.fields.is_one_number()
-        || form.rules.is_empty()
-    {
+    if !is_plain(form) {
         return decline(
             "the theorems are for impartial games in normal play on one number, without conditions",
         );

@@ -10,14 +10,37 @@ use crate::{Formula, Found, Group, Statement};
 use grundy_base::budget::{Budget, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
-use grundy_rules::shape::Amounts;
+use grundy_rules::lower::Form;
+use grundy_rules::lower::algebra::{apply, at_most, join};
+use grundy_rules::shape::{Amounts, stretch};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Bag, Program};
+use grundy_rules::typed::{Bag, Expr, Node, Op, Program};
 use grundy_theory::periods::{Cycle, Sequence};
 
 /// A period is written out up to this length, and otherwise as up to this many runs.
 const MAX_TERMS: usize = 1 << 16;
 const MAX_RUNS: usize = 1 << 10;
+
+/// The label as an expression, where L and R may read the open parameters.
+pub(super) fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Expr> {
+    let [rule] = &form.rules[..] else { return None };
+    let (found, heaps) = (stretch(rule)?, form.all_heaps(meter));
+    let (least, most) = (found.least_amount(), join(Op::Min, &found.amount_limits(&heaps)));
+    let is_fixed = most.iter().chain([&least]).all(|amount| !amount.mentions(0));
+    if !(is_fixed && found.guards.is_empty() && heaps.tight(&least).all_at_least(1)) {
+        return None;
+    }
+    let value = match most {
+        None => apply(Op::Div, [Expr::var(0), least]),
+        Some(most) => {
+            let period = apply(Op::Add, [least.clone(), most.clone()]);
+            let value = apply(Op::Div, [apply(Op::Mod, [Expr::var(0), period]), least.clone()]);
+            // Where R is below L there is no move.
+            heaps.simplify(&Node::If(vec![at_most(least, most), value, Expr::int(0)]).into())
+        }
+    };
+    Some(if measure == Measure::Outcome { apply(Op::Min, [value, Expr::int(1)]) } else { value })
+}
 
 #[derive(Clone)]
 pub(crate) struct Sawtooth {

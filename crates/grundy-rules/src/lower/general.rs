@@ -11,7 +11,7 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 
-/// One game of any kind. Its moves are kept as a [`Form`] that never leaves this crate, because the
+/// One game of any kind. Its moves are kept as a [`Form`] that no engine sees, because the
 /// methods that take a `Form` would solve another game.
 #[derive(Debug)]
 pub struct GeneralForm {
@@ -22,6 +22,36 @@ pub struct GeneralForm {
     /// What the first player gains when play ends, for each player to move.
     pub(crate) scores: [Expr; 2],
     pub(crate) turn: Option<Expr>,
+}
+
+/// The parts of a [`GeneralForm`] with open parameters, for translating them into another language.
+#[derive(Clone, Debug)]
+pub struct OpenRules {
+    /// It is the whole game only if [`Program::is_win_or_lose`]. Otherwise it tells no more than which
+    /// heaps exist and where moves lead, and must not be solved.
+    pub form: Arc<Form>,
+    /// For each player to move.
+    pub endings: [Vec<Ending>; 2],
+    /// What the first player gains when play ends, for each player to move.
+    pub scores: [Expr; 2],
+    /// The name of the player who moves at a heap.
+    pub turn: Option<Expr>,
+}
+
+impl OpenRules {
+    /// As [`Form::lower_open`], for rules of any kind.
+    pub fn lower(
+        program: &Arc<Program>,
+        params: Vec<Option<Value>>,
+        open: &[(usize, Interval)],
+        misere: bool,
+        meter: &Meter,
+    ) -> Fallible<OpenRules> {
+        let game = GeneralForm::lower_open(program, params, open, misere, meter)?;
+        let (endings, scores, turn) = (game.endings.clone(), game.scores.clone(), game.turn.clone());
+        let form = if program.is_win_or_lose() { Arc::new(game.into_form()) } else { game.moves };
+        Ok(OpenRules { form, endings, scores, turn })
+    }
 }
 
 /// From now on `mover` is this player.

@@ -27,7 +27,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use compare::{Comparison, compare_with_rules, random_heap};
-pub use general::{GeneralForm, GeneralWalker};
+pub use general::{GeneralForm, GeneralWalker, OpenRules};
 pub use interval::Interval;
 pub use narrow::unroll;
 pub use scope::Scope;
@@ -115,11 +115,7 @@ impl Form {
         misere: bool,
         meter: &Meter,
     ) -> Fallible<Form> {
-        if !program.is_win_or_lose() {
-            return decline("the game has scores, draws or turns of its own");
-        }
-        let params = params.iter().cloned().map(Some).collect();
-        GeneralForm::lower_open(program, params, &[], misere, meter).map(GeneralForm::into_form)
+        Form::lower_open(program, params.iter().cloned().map(Some).collect(), &[], misere, meter)
     }
 
     /// The same for many games at once. The `open` parameters stay variables, in the slots after the
@@ -131,8 +127,8 @@ impl Form {
         misere: bool,
         meter: &Meter,
     ) -> Fallible<Form> {
-        if let Some(reason) = program.without_normal_form() {
-            return decline(reason);
+        if !program.is_win_or_lose() {
+            return decline("the game has scores, draws or turns of its own");
         }
         GeneralForm::lower_open(program, params, open, misere, meter).map(GeneralForm::into_form)
     }

@@ -13,6 +13,15 @@ pub fn amount(rule: &Rule) -> Option<Expr> {
     Some(minus(Expr::var(0), result.clone())).filter(|amount| !amount.mentions(0))
 }
 
+/// What each rule takes, if that is one positive amount which it can take whenever the heap holds as
+/// much. The amounts may read the open parameters.
+pub fn single_amounts(form: &Form, heaps: &Scope) -> Option<Vec<Expr>> {
+    let single = |rule: &Rule| {
+        amount(rule).filter(|amount| rule.stages.is_empty() && heaps.tight(amount).all_at_least(1))
+    };
+    form.rules.iter().map(single).collect()
+}
+
 /// Whether the amounts do not depend on the heap, and a larger heap allows all that a smaller does.
 pub fn is_subtraction(rule: &Rule, heaps: &Scope) -> bool {
     let mut scope = heaps.clone();

@@ -8,7 +8,7 @@ mod partitions;
 mod removal;
 mod subtraction;
 
-pub use amounts::{amount, amounts, is_subtraction};
+pub use amounts::{amount, amounts, is_subtraction, single_amounts};
 pub use bounds::{closed_box, greatest, least};
 pub use breaking::{Breaking, Octal, Split};
 pub use drift::{ScoreRhythm, period_of, residue_modulus};
@@ -90,6 +90,21 @@ pub struct Stretch {
     pub guards: Vec<Expr>,
     pub low: Expr,
     pub high: Expr,
+}
+
+impl Stretch {
+    /// The least that the move takes.
+    pub fn least_amount(&self) -> Expr {
+        minus(Expr::var(0), self.high.clone())
+    }
+
+    /// What limits the amount, beside the size of the heap. The least of them is the most that it takes.
+    pub fn amount_limits(&self, heaps: &Scope) -> Vec<Expr> {
+        let lows = crate::lower::algebra::sides(&self.low, Op::Max).into_iter();
+        lows.filter(|low| !heaps.enclose(low).all_at_most(0))
+            .map(|low| minus(Expr::var(0), low.clone()))
+            .collect()
+    }
 }
 
 /// The guards of a rule, and its one unfiltered loop if it has one.

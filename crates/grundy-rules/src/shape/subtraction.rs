@@ -46,14 +46,10 @@ fn amounts(rule: &Rule, heaps: &Scope) -> Option<Vec<Amounts>> {
     let all = match (stages, stretch(rule)) {
         ([], _) => vec![Amounts::only(constant(&amount)?)],
         (_, Some(stretch)) => {
-            let lows = sides(&stretch.low, Op::Max)
-                .into_iter()
-                .filter(|low| low.as_int().is_none_or(Int::is_positive));
-            let limits = lows
-                .map(|low| constant(&minus(Expr::var(0), low.clone())))
-                .collect::<Option<Vec<_>>>()?;
+            let limits =
+                stretch.amount_limits(heaps).iter().map(constant).collect::<Option<Vec<_>>>()?;
             vec![Amounts {
-                first: constant(&minus(Expr::var(0), stretch.high))?,
+                first: constant(&stretch.least_amount())?,
                 step: Int::ONE,
                 last: limits.into_iter().min(),
             }]

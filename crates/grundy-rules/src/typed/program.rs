@@ -223,24 +223,6 @@ impl Program {
             && self.endings.iter().all(|ending| ending.victor != Victor::Nobody)
     }
 
-    /// What these rules have that cannot be lowered with open parameters, as an emitted program needs.
-    pub fn without_normal_form(&self) -> Option<&'static str> {
-        let splits = !self.moves.iter().all(Move::leaves_one_heap);
-        let has_grid = self.library.params.iter().any(|param| param.depth == Depth::Grid);
-        match () {
-            () if self.is_scored() => Some("the game is played for a score"),
-            () if self.turn.is_some() => Some("the rules have `turn`"),
-            () if self.mover.is_some() => Some("the rules read `mover`"),
-            () if !self.is_win_or_lose() => Some("the rules have `draw if`"),
-            () if self.fields.is_nested() => {
-                Some("a heap has several lists, or numbers beside one")
-            }
-            () if self.fields.has_lists() && splits => Some("a list splits into several"),
-            () if has_grid => Some("a parameter is a list of lists"),
-            () => None,
-        }
-    }
-
     /// A statement that confines the game to one heap, and its place.
     pub fn needs_one_heap(&self) -> Option<(&'static str, Span)> {
         let ending = self.endings.first().map(|ending| {

@@ -271,6 +271,18 @@ impl Pattern {
     }
 }
 
+/// A law in a sentence, as [`Pattern::description`] has it.
+pub(super) fn describe_law(
+    found: &Discovery,
+    player: Player,
+    solver: &mut Solver,
+    meter: &Meter,
+) -> stop::Fallible<String> {
+    let is_of_values = found.measure() == Measure::Grundy;
+    let quantity = if is_of_values { Quantity::Values } else { Quantity::Outcomes };
+    Ok(Pattern::new(found, quantity, player, int::Int::ZERO, solver, meter)?.description)
+}
+
 impl Game {
     /// Finds the law behind the table, looking at no heap above `limit`. Running out of time is no
     /// error: the law is then a conjecture, or [`Law::None`].

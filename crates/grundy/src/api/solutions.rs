@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::numbers::Int;
 use super::{Game, Move, Verdict};
 use crate::contest::{Analysis, Examiner, Failing, Stress};
+use super::patterns::describe_law;
 use crate::emit::{Language, emit};
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::int;
@@ -179,7 +180,9 @@ impl Game {
     /// A stand-alone solution of the judge section. It is out of reach unless one can be written that
     /// is right, and quick, on every input that the section allows.
     pub fn emit(&mut self, language: Language) -> Result<String, Error> {
-        self.call(None, 0, |game, meter| emit(&mut game.session, &game.params, language, meter))
+        self.call(None, 0, |game, meter| {
+            emit(&mut game.session, &game.params, language, describe_law, meter)
+        })
     }
 
     /// About 30 to 60 tests for the judge section. One seed always gives the same ones.

@@ -264,13 +264,12 @@ impl Functions<'_, '_> {
                     &[("$most", most.clone()), ("$before", before), ("$label", cap)],
                 )?
             }
-            Technique::Segments(amounts) => {
+            Technique::Segments { amounts, near } => {
                 let amounts =
                     self.translator.code(&Expr::list(ListOp::Literal, amounts.clone()))?.text;
-                let cap = if self.measure == Measure::Outcome { "1" } else { "99" };
-                self.filled("segment label", &[])?
-                    .replace("$amounts", &amounts)
-                    .replace("$cap", cap)
+                let cap = if self.measure == Measure::Outcome { 1 } else { self.form.rules.len() };
+                let blanks = [("$near", Expr::int(near.clone())), ("$cap", Expr::int(cap))];
+                self.filled("segment label", &blanks)?.replace("$amounts", &amounts)
             }
             Technique::Table { extents, repeat } => self.table(extents, repeat.as_ref())?,
             Technique::Search => self.search()?,

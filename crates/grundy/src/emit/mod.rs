@@ -33,12 +33,12 @@ use questions::Questions;
 use snippet::ValueKind;
 use terms::Translator;
 
-use crate::solver::Session;
+use crate::solver::{Discovery, Session, Solver};
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, Fault, Stop, decline};
 use grundy_rules::lower::{Form, Interval};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Expr, Value};
+use grundy_rules::typed::{Expr, Player, Value};
 
 /// One parameter's range may depend on another's from an earlier case, through this many cases.
 const MAX_SURVEYS: usize = 6;
@@ -48,14 +48,18 @@ const MAX_NESTED_LOOPS: usize = 20;
 /// Loops and helpers step a little beyond the numbers that they are given, and double them.
 const SPARE_BITS: u64 = 1;
 
+/// Puts a law for one player into a sentence, for the program's head comment.
+pub(crate) type Describe = fn(&Discovery, Player, &mut Solver, &Meter) -> Fallible<String>;
+
 pub(crate) fn emit(
     session: &mut Session,
     params: &[Option<Value>],
     language: Language,
+    describe: Describe,
     meter: &Meter,
 ) -> Fallible<String> {
     session.program.demand_judge()?;
-    write(session, params, language, meter).map_err(|stop| match *stop {
+    write(session, params, language, describe, meter).map_err(|stop| match *stop {
         Stop::Declined(reason) => {
             let help = "narrower ranges in the judge section may help; `grundy judge` can answer inputs meanwhile";
             Box::new(Stop::Spent(Fault::new(format!("no faithful program can be written: {reason}")).help(help)))
@@ -84,12 +88,14 @@ fn write(
     session: &mut Session,
     params: &[Option<Value>],
     language: Language,
+    describe: Describe,
     meter: &Meter,
 ) -> Fallible<String> {
     let (program, misere) =
         (session.program.clone(), session.settings.misere || session.program.misere);
-    if let Some(reason) = program.without_normal_form() {
-        return decline(reason);
+    let splits_list = program.fields.has_lists() && !program.moves.iter().all(|it| it.leaves_one_heap());
+    if !program.is_win_or_lose() || program.mover.is_some() || program.fields.is_nested() || splits_list {
+        return decline("the game has scores, draws, turns or several lists");
     }
     let mut translator = Translator::new(language, &program, params, meter);
     translator.questions.has_values &= !misere;
@@ -111,7 +117,7 @@ fn write(
     let mut survey = translator.clone();
     let games = JudgeWriter::write(&mut survey, "")?.games;
     let Questions { asked, needs_options, .. } = &survey.questions;
-    let (plan, measure) = choose_plan(session, &survey, &limits, games)?;
+    let (plan, measure) = choose_plan(session, &survey, &limits, games, describe)?;
 
     let (answers, memory) = (limits.answers(asked, &survey)?, memory(&plan, language));
     let is_searched = matches!(plan.technique, Technique::Search);
@@ -153,6 +159,7 @@ fn choose_plan(
     survey: &Translator,
     limits: &Limits,
     games: u64,
+    describe: Describe,
 ) -> Fallible<(ProgramPlan, Measure)> {
     let Questions { asked, needs_values, needs_options, has_values, .. } = &survey.questions;
     let (form, meter) = (&limits.form, survey.meter);
@@ -176,6 +183,7 @@ fn choose_plan(
         session,
         params: survey.params,
         open: &survey.open.keys().copied().collect::<Vec<_>>(),
+        describe,
         meter,
     };
     // Where outcomes would do, they are tried first: they are often simpler, and cheaper to find.
@@ -194,7 +202,7 @@ fn memory(plan: &ProgramPlan, language: Language) -> String {
     match plan.technique {
         Technique::Table { .. } => language.section("table state"),
         Technique::Search => language.section("search state"),
-        Technique::Segments(_) => language.section("segment state"),
+        Technique::Segments { .. } => language.section("segment state"),
         _ => String::new(),
     }
 }

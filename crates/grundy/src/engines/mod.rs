@@ -21,6 +21,7 @@ mod theorem;
 pub(crate) mod trial;
 mod valuation;
 
+pub(crate) use segments::WIDE;
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::source::Span;

@@ -18,7 +18,7 @@ use grundy_rules::typed::Player;
 use grundy_theory::periods::{Sequence, periodic_suffix};
 
 /// A narrower window is quicker to tabulate.
-const WIDE: i64 = 400;
+pub(crate) const WIDE: i64 = 400;
 const MAX_PIECES: usize = 4000;
 const MAX_RECENT: usize = 1 << 13;
 /// A guess that holds for fewer heaps than this is not worth a piece.

@@ -1,4 +1,5 @@
-//! One law for all values of a game's parameters, which are taken as numbers of the heap that no move changes.
+//! One law for all values of a game's parameters: from a theorem, or by taking them as numbers of the
+//! heap that no move changes.
 
 use std::sync::Arc;
 
@@ -6,6 +7,7 @@ use crate::engines::prover;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+pub(crate) use grundy_proof::families::closed_form;
 use grundy_proof::{Law, Proved};
 use grundy_rules::lower::algebra::{apply, at_most};
 use grundy_rules::lower::{Form, Leaves, Stage};

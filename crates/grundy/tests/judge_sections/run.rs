@@ -3,13 +3,18 @@
 use std::path::Path;
 use std::process::Command;
 
-use grundy::{Game, Language, Rules, Setup};
+use grundy::{Error, ErrorKind, Game, Language, Rules, Setup};
 
 /// A program, with inputs and what the judge prints for them.
 pub struct Trial {
     pub rules: String,
     pub program: String,
     pub tests: Vec<(String, String)>,
+}
+
+/// Whether `emit` has declined with a reason, rather than failed or run out of time.
+fn is_refusal(error: &Error) -> bool {
+    error.kind() == ErrorKind::OutOfReach && error.message().starts_with("no faithful program")
 }
 
 impl Trial {
@@ -21,7 +26,11 @@ impl Trial {
     ) -> Option<Trial> {
         let parsed = Rules::parse(rules).unwrap_or_else(|error| panic!("{error}\n{rules}"));
         let mut game = Game::new(&parsed, Setup::default()).unwrap();
-        let program = game.emit(language).ok()?;
+        let program = match game.emit(language) {
+            Ok(program) => program,
+            Err(error) if is_refusal(&error) => return None,
+            Err(error) => panic!("{error}\n{rules}"),
+        };
         let answered = |input: String| {
             let mut output = vec![];
             game.judge("input", &mut input.as_bytes(), &mut output).ok()?;

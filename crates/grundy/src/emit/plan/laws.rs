@@ -2,20 +2,27 @@
 
 use super::{Demand, Proposal, Technique};
 use crate::contest::within;
+use crate::engines::WIDE;
 use crate::solver::{Query, Region, Sought};
 use crate::solver::{open_parameters, rows};
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, decline};
-use grundy_proof::Labelling;
-use grundy_proof::Statement;
-use grundy_rules::lower::algebra::{apply, at_most, minus, sides};
-use grundy_rules::lower::{Rule, Walker};
-use grundy_rules::shape::{amount, stretch};
-use grundy_rules::task::Measure;
-use grundy_rules::typed::{Expr, Node, Op, Player, Value};
+use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_proof::families::{Family, is_plain, recognise};
+use grundy_proof::{Labelling, Statement};
+use grundy_rules::lower::Walker;
+use grundy_rules::shape::{Shape, single_amounts};
+use grundy_rules::task::{Measure, Task};
+use grundy_rules::typed::{Depth, Expr, Player, Value};
 use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
+/// The most steps that a recurrence may take from the largest heap.
+const MAX_DESCENT: usize = 3000;
+/// The programs' pieces start at -2^62, and their ends must not overflow.
+const MAX_SEGMENT_BITS: u64 = 60;
+/// How many values of the parameters the solver tries, and how long it may take on each.
+const SEGMENT_TRIALS: usize = 60;
+const SEGMENT_MILLISECONDS: u64 = 30;
 
 impl Demand<'_> {
     pub(super) fn proved_law(&mut self) -> Fallible<Proposal> {
@@ -36,12 +43,7 @@ impl Demand<'_> {
             let Some(found) = found.filter(|found| found.measure() == self.measure) else {
                 return Ok(None);
             };
-            let quantity = if self.measure == Measure::Grundy {
-                crate::Quantity::Values
-            } else {
-                crate::Quantity::Outcomes
-            };
-            let pattern = crate::Pattern::new(&found, quantity, player, Int::ZERO, solver, meter)?;
+            words.push((self.describe)(&found, player, solver, meter)?);
             labellings.push(match (found.formula, found.statement) {
                 (Some(formula), _) | (_, Statement::LongPeriod { formula, .. }) => {
                     Labelling::Formula(formula)
@@ -56,7 +58,6 @@ impl Demand<'_> {
                 (_, Statement::Labelling(labelling)) => labelling,
                 (_, Statement::Recurrence(_)) => return Ok(None),
             });
-            words.push(pattern.description);
         }
         Ok(Some((
             Technique::Law { labellings, has_params: false },
@@ -64,146 +65,72 @@ impl Demand<'_> {
         )))
     }
 
-    /// The moves' one interval, if the game has no other rule or condition.
-    fn lone_stretch(&self) -> Option<grundy_rules::shape::Stretch> {
-        let form = &self.form;
-        form.rules
-            .first()
-            .filter(|_| {
-                form.rules.len() == 1
-                    && form.arity() == 1
-                    && form.has_values()
-                    && !form.has_require()
-            })
-            .and_then(stretch)
+    pub(super) fn closed_form(&self) -> Proposal {
+        let label = open_parameters::closed_form(&self.form, self.measure, self.meter)?;
+        let words = "Where a move takes from L to R, the value is n % (L + R) // L.";
+        Some((Technique::Closed(Expr::clone(&label)), words.to_owned()))
     }
 
-    pub(super) fn sawtooth(&self) -> Proposal {
-        let (found, heaps) = (self.lone_stretch()?, self.form.all_heaps(self.meter));
-        let lows =
-            sides(&found.low, Op::Max).into_iter().filter(|low| !heaps.enclose(low).all_at_most(0));
-        let amounts: Vec<Expr> = [&found.high]
-            .into_iter()
-            .chain(lows)
-            .map(|end| minus(Expr::var(0), end.clone()))
-            .collect();
-        let is_fixed = found.guards.is_empty()
-            && amounts.iter().all(|amount| !amount.mentions(0))
-            && heaps.tight(&amounts[0]).all_at_least(1);
-        let value = match &amounts[..] {
-            _ if !is_fixed => return None,
-            [least] => apply(Op::Div, [Expr::var(0), least.clone()]),
-            [least, most] => {
-                let value = apply(
-                    Op::Div,
-                    [
-                        apply(
-                            Op::Mod,
-                            [Expr::var(0), apply(Op::Add, [least.clone(), most.clone()])],
-                        ),
-                        least.clone(),
-                    ],
-                );
-                heaps.simplify(
-                    &Node::If(vec![at_most(least.clone(), most.clone()), value, Expr::int(0)])
-                        .into(),
-                )
-            }
-            _ => return None,
-        };
-        let label = if self.measure == Measure::Outcome {
-            apply(Op::Min, [value, Expr::int(1)])
-        } else {
-            value
-        };
-        Some((
-            Technique::Closed(label),
-            "Where a move takes from L to R, the value is n % (L + R) // L.".to_owned(),
-        ))
-    }
-
-    pub(super) fn maximum(&mut self) -> Fallible<Proposal> {
-        let (Some(found), meter) = (
-            self.lone_stretch()
-                .filter(|found| self.form.open.is_empty() && found.guards.is_empty()),
-            self.meter,
-        ) else {
+    pub(super) fn recurrence(&mut self) -> Fallible<Proposal> {
+        if !self.form.open.is_empty() || !is_plain(&self.form) {
             return Ok(None);
+        }
+        let (meter, form) = (self.meter, self.form.clone());
+        let task = Task { shape: Shape::of(&form, meter), form, measure: self.measure };
+        let law = match recognise(&task, meter) {
+            Ok(Family::Solved(law)) => law,
+            Err(stop) if !matches!(*stop, Stop::Declined(_)) => return Err(stop),
+            _ => return Ok(None),
         };
-        let solver = self.session.solver(self.params, meter)?;
-        let query = Query {
-            sought: Sought::Proof,
-            measure: Measure::Grundy,
-            player: Player::First,
-            limit: Some(100.into()),
-        };
-        let Some(Statement::Recurrence(words)) = meter
-            .slice(1_000_000_000, || solver.find_law(&query, meter))?
-            .0
-            .map(|found| found.statement)
-        else {
-            return Ok(None);
-        };
-        let most = apply(
-            Op::Max,
-            [minus(Expr::var(0), apply(Op::Max, [found.low, Expr::int(0)])), Expr::int(0)],
-        );
+        let Some(most) = law.most_taken() else { return Ok(None) };
         // The program takes no jumps, so the whole descent must be short.
         let (mut walker, mut size) = (Walker::new(&self.form), self.highs[0].clone());
-        for _ in 0..3000 {
+        for _ in 0..MAX_DESCENT {
             size = (&size - walker.evaluate(&most, std::slice::from_ref(&size), meter)? - 1)
                 .max(Int::ZERO);
         }
-        Ok(size.is_zero().then(|| (Technique::Maximum(most), format!("By a theorem: {words}."))))
+        let words = format!("By a theorem: {}.", law.summary());
+        Ok(size.is_zero().then_some((Technique::Maximum(most), words)))
     }
 
+    /// The solver's method of that name, run by the program because an amount is read from the input.
     pub(super) fn segments(&mut self) -> Fallible<Proposal> {
         let (form, meter) = (self.form.clone(), self.meter);
-        let amount = |rule: &Rule| amount(rule).filter(|_| rule.stages.is_empty());
-        let (amounts, heaps) = (
-            form.rules.iter().map(amount).collect::<Option<Vec<_>>>().unwrap_or_default(),
-            form.all_heaps(meter),
-        );
-        let large = amounts.iter().filter(|amount| !heaps.tight(amount).all_at_most(8)).count();
-        let is_plain = form.arity() == 1
-            && form.has_values()
-            && !form.has_require()
-            && amounts.iter().all(|amount| heaps.tight(amount).all_at_least(1));
-        let ([range], [param], true) = (
-            &form.open[..],
-            self.open,
-            is_plain
-                && large == 1
-                && self.highs[0].bits() < 61
-                && form.open.iter().all(|range| range.bits() < 61),
-        ) else {
+        let heaps = form.all_heaps(meter);
+        let Some(amounts) = single_amounts(&form, &heaps).filter(|_| is_plain(&form)) else {
             return Ok(None);
         };
-        // For some small amounts the pieces take very long to repeat.
-        for value in range
-            .high()
-            .into_iter()
-            .flat_map(|high| (0..60).map(move |step| high - step))
-            .filter(|value| range.low() <= Some(value))
+        let highs = amounts.iter().map(|amount| heaps.tight(amount).high().cloned());
+        let Some(mut highs) = highs.collect::<Option<Vec<Int>>>() else { return Ok(None) };
+        highs.sort();
+        let (largest, near) = (highs.pop().unwrap_or_default(), highs.pop().unwrap_or(Int::ONE));
+        let is_number = |&param: &usize| form.program.library.params[param].depth == Depth::Number;
+        if near > WIDE
+            || largest.bits().max(self.highs[0].bits()) > MAX_SEGMENT_BITS
+            || self.open.is_empty()
+            || !self.open.iter().all(is_number)
         {
+            return Ok(None);
+        }
+        // For some amounts the pieces take very long to repeat, which only trying can tell.
+        for step in 0..SEGMENT_TRIALS {
             let mut params = self.params.to_vec();
-            params[*param] = Some(Value::Int(value));
-            if within(30, meter, || {
-                self.session.solver(&params, meter)?.label(
-                    Measure::Grundy,
-                    &self.highs,
-                    Player::First,
-                    meter,
-                )
-            })?
-            .is_none()
-            {
+            for (&param, range) in self.open.iter().zip(&form.open) {
+                let Some((low, high)) = range.ends() else { return Ok(None) };
+                let below = Int::from(step).mod_floor(&(high - low + 1));
+                params[param] = Some(Value::Int(high - below));
+            }
+            let label = || {
+                let solver = self.session.solver(&params, meter)?;
+                solver.label(Measure::Grundy, &self.highs, Player::First, meter)
+            };
+            if within(SEGMENT_MILLISECONDS, meter, label)?.is_none() {
                 return Ok(None);
             }
         }
         let words =
             "The values are periodic piece by piece, and it finds the pieces until they repeat.";
-        Ok(Some((Technique::Segments(amounts), words.to_owned())))
+        Ok(Some((Technique::Segments { amounts, near }, words.to_owned())))
     }
 
     pub(super) fn law_for_all_params(&mut self) -> Fallible<Proposal> {
@@ -249,7 +176,7 @@ impl Demand<'_> {
         );
         let is_whole = is_done
             && runs.pieces().len() <= MAX_TERMS
-            && solver.evidence() == crate::Evidence::Proved;
+            && !solver.has_guessed();
         Ok(is_whole.then(|| {
             (
                 Technique::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false },

@@ -5,6 +5,7 @@ mod tables;
 
 use std::sync::Arc;
 
+use super::Describe;
 use super::limits::Reach;
 use super::probe::{search_words, searches_quickly};
 use crate::solver::Session;
@@ -32,8 +33,11 @@ pub(super) enum Technique {
         extents: Vec<u64>,
         repeat: Option<Repetition>,
     },
-    /// A move takes one of these amounts, which may be huge.
-    Segments(Vec<Expr>),
+    /// A move takes one of these amounts, of which only the largest can be above `near`.
+    Segments {
+        amounts: Vec<Expr>,
+        near: Int,
+    },
     Search,
 }
 
@@ -71,6 +75,7 @@ pub(super) struct Demand<'a> {
     pub(super) params: &'a [Option<Value>],
     /// The parameters that are read from the input.
     pub(super) open: &'a [usize],
+    pub(super) describe: Describe,
     pub(super) meter: &'a Meter,
 }
 
@@ -92,7 +97,7 @@ impl Demand<'_> {
         let table = self.table(&bounds).filter(|_| is_ordered);
         let proposers: [Proposer<Self>; 9] = [
             &Self::proved_law,
-            &|this| Ok(this.sawtooth()),
+            &|this| Ok(this.closed_form()),
             &|this| {
                 Ok(this.repeating(&bounds, &shape).filter(|_| {
                     is_ordered && table.as_ref().is_none_or(|(_, steps)| *steps > 20_000_000)
@@ -106,7 +111,7 @@ impl Demand<'_> {
                     )
                 }))
             },
-            &Self::maximum,
+            &Self::recurrence,
             &Self::segments,
             &Self::law_for_all_params,
             &|this| {

@@ -470,6 +470,11 @@ impl Solver {
         }
     }
 
+    /// Whether any answer so far rests on a conjecture.
+    pub(crate) fn has_guessed(&self) -> bool {
+        self.evidence() != Evidence::Proved
+    }
+
     /// The method behind the last answer.
     pub(crate) fn method(&self) -> &'static str {
         match (&self.planner, self.engines.recent) {
