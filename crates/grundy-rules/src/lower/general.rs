@@ -48,7 +48,8 @@ impl OpenRules {
         meter: &Meter,
     ) -> Fallible<OpenRules> {
         let game = GeneralForm::lower_open(program, params, open, misere, meter)?;
-        let (endings, scores, turn) = (game.endings.clone(), game.scores.clone(), game.turn.clone());
+        let (endings, scores, turn) =
+            (game.endings.clone(), game.scores.clone(), game.turn.clone());
         let form = if program.is_win_or_lose() { Arc::new(game.into_form()) } else { game.moves };
         Ok(OpenRules { form, endings, scores, turn })
     }

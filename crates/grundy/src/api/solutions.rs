@@ -5,9 +5,9 @@ use std::io;
 use serde::Serialize;
 
 use super::numbers::Int;
+use super::patterns::describe_law;
 use super::{Game, Move, Verdict};
 use crate::contest::{Analysis, Examiner, Failing, Stress};
-use super::patterns::describe_law;
 use crate::emit::{Language, emit};
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::int;

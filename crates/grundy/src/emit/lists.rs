@@ -269,8 +269,10 @@ impl Translator<'_> {
             Cpp => format!("([&] {{\n{body}}}())"),
             Rust => format!("(|| {{\n{body}}})()"),
             Python => {
+                let is_loop = headers.first().is_some_and(|it| !matches!(it, BlockHead::If(_)));
                 let generator = [text]
                     .into_iter()
+                    .chain((!is_loop).then(|| "for _ in [0]".to_owned()))
                     .chain(headers.iter().map(|header| language.head(header)))
                     .collect::<Vec<_>>()
                     .join(" ");

@@ -93,8 +93,13 @@ fn write(
 ) -> Fallible<String> {
     let (program, misere) =
         (session.program.clone(), session.settings.misere || session.program.misere);
-    let splits_list = program.fields.has_lists() && !program.moves.iter().all(|it| it.leaves_one_heap());
-    if !program.is_win_or_lose() || program.mover.is_some() || program.fields.is_nested() || splits_list {
+    let splits_list =
+        program.fields.has_lists() && !program.moves.iter().all(|it| it.leaves_one_heap());
+    if !program.is_win_or_lose()
+        || program.mover.is_some()
+        || program.fields.is_nested()
+        || splits_list
+    {
         return decline("the game has scores, draws, turns or several lists");
     }
     let mut translator = Translator::new(language, &program, params, meter);

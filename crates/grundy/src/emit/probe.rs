@@ -7,7 +7,7 @@ use crate::contest::{Examiner, Input, Judge, within};
 use crate::solver::Session;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, decline};
+use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_rules::lower::{Stage, Walker};
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Frame, Heap, Machine, Oracle, Player, Question, Value, with_stack};
@@ -17,6 +17,8 @@ use grundy_theory::mex::mex;
 const MAX_DEPTH: usize = 3000;
 /// What one input may cost here, where each step is many times slower than it will be.
 const MILLISECONDS: u64 = 1200;
+/// The same for making and trying all of them.
+const ALL_MILLISECONDS: u64 = 8000;
 
 struct Rehearsal<'a> {
     session: &'a mut Session,
@@ -117,6 +119,10 @@ pub(super) fn search_words(ends: bool) -> String {
 }
 
 pub(super) fn searches_quickly(demand: &mut Demand, ends: bool) -> Fallible<bool> {
+    Ok(within(ALL_MILLISECONDS, demand.meter, || answers_inputs(demand, ends))? == Some(true))
+}
+
+fn answers_inputs(demand: &mut Demand, ends: bool) -> Fallible<bool> {
     let (meter, program) = (demand.meter, demand.form.program.clone());
     let mut examiner = Examiner::new(demand.session, demand.params, meter)?;
     let mut inputs = examiner.hardest()?;
@@ -125,6 +131,7 @@ pub(super) fn searches_quickly(demand: &mut Demand, ends: bool) -> Fallible<bool
         inputs.extend(examiner.simplest()?);
     }
     drop(examiner);
+    let mut has_answered = false;
     for input in &inputs {
         let mut rehearsal = Rehearsal {
             session: demand.session,
@@ -148,9 +155,13 @@ pub(super) fn searches_quickly(demand: &mut Demand, ends: bool) -> Fallible<bool
                 &mut std::io::sink(),
             )
         };
-        if within(MILLISECONDS, meter, judge)?.is_none() {
-            return Ok(false);
+        match within(MILLISECONDS, meter, judge) {
+            Ok(None) => return Ok(false),
+            Ok(Some(())) => has_answered = true,
+            // No program has to answer an input that the judge fails on.
+            Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Worded(_)) => {}
+            Err(stop) => return Err(stop),
         }
     }
-    Ok(!inputs.is_empty())
+    Ok(has_answered)
 }

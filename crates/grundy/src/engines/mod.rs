@@ -21,7 +21,6 @@ mod theorem;
 pub(crate) mod trial;
 mod valuation;
 
-pub(crate) use segments::WIDE;
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::source::Span;
@@ -34,6 +33,7 @@ use grundy_rules::typed::{Player, Program};
 use grundy_tables::table::{Plan, Table};
 use grundy_theory::Outcome;
 use grundy_theory::grid::Grid;
+pub(crate) use segments::WIDE;
 
 /// Works on questions about one game. In an impartial game the player is always the first.
 ///

@@ -19,7 +19,9 @@ pub const FORMS: &[(char, &[&str])] = &[
         "({l} + [{i}])[-1]", "([{i}] + {l})[0]", "[{i}, {i}, {i}][{i} % 3]", "({i}, {t})[0]", "{l}[{s}]",
         "[{i}, {i}][sum({l}) % 2]", "sum({i'} for {x} in {l})", "len([{x} for {x} in {l} if {b'}])",
         "grundy({p})", "(grundy({p}) // 2)", "len(winning_moves({p}))",
-        "lcm({l})", "count_losing(2, [{h}])",
+        "lcm([{s}, {d} % 9] + [{s}])", "count_losing({s}, [{h}, {h}])", "count_losing(9, [{h}, {h}], 1 + {s})",
+        "score({p})", "remoteness({h})", "sum(count({a}, {x}) + sum({a}[{x} % 5:]) for {x} in {l})",
+        "sum({x} == max({l}) for {x} in {l})",
     ]),
     // A small number, and one that is not zero.
     ('s', &["({i} % 4)", "min(3, abs({i}))", "({b} + 1)"]),
@@ -32,6 +34,7 @@ pub const FORMS: &[(char, &[&str])] = &[
         "(({i}, {t}) < ({i}, {t}))", "({t} in [{t}, {t}])", "is_prime({i} % 1000)", "is_square({i})", "any({l})",
         "all({b'} for {x} in {l})", "any({b'} for {x} in [1, 0] if 6 // {x} > 0)",
         "wins({p})", "loses({p})", "draws({p})", "wins({p}, {w})",
+        "is_permutation({g})", "is_tree({s}, {g}, {g})", "is_acyclic({g}, {g})", "any({x} in {a} for {x} in {l})",
     ]),
     // A list of numbers.
     ('l', &[
@@ -45,8 +48,12 @@ pub const FORMS: &[(char, &[&str])] = &[
         "[{i'} for {x}, {y} in zip({a}, {a})]", "[{i'} for {x}, {y} in enumerate({a})]",
         "[{i'} for {x}, {y} in zip({l}, {l})]", "[{i'} for {x}, {y} in [({i}, {i}), (1, {b})]]",
         "[{x} + len({y}) for {x}, {y} in winning_moves({p})]", "[1 + wins({y}) for {x}, {y} in winning_moves({p})]",
-        "{l}[::2]",
+        "{l}[::2]", "{l}[{i} % 7 - 3::{s} - 4]", "{l}[{i} % 7 - 3:{i} % 9 - 4:{d}]", "reversed({l})",
+        "remove({l} + [0, 0], {s} - 2)", "neighbours({g}, {g}, {s})", "path({g}, {g}, {s}, {s})",
+        "[len(neighbours({a}, {a}, {x})) for {x} in {l}]",
     ]),
+    // The vertices at one end of some edges.
+    ('g', &["[1, 2]", "[{s}, {s}, 3]", "[2, 3, {s}, 1]", "[1 + {x} % 3 for {x} in {l}]"]),
     // A list of lists.
     ('m', &[
         "[{l}, {l}]", "[[], {l}]", "[[{i'}] * ({x} % 3) for {x} in {l}]", "sorted({m})", "distinct({m})",
@@ -63,12 +70,15 @@ pub const FORMS: &[(char, &[&str])] = &[
     // A position.
     ('p', &["{h}", "[{h}, {h}]", "([{h}] * ({s} - 1))", "[{h'} for {x} in {l}]", "({h} if {b} else {h})", "([{h}] + [{h}])"]),
     // An item of `print`.
-    ('o', &["{i}", "{b}", "{l}", "{t}", "{m}", "({i}, {l})", "({b}, {t})", "winning_moves({p})", "({i} if {b} else {t})"]),
+    ('o', &["{i}", "{b}", "{l}", "{t}", "{m}", "({i}, {l})", "({b}, {t})", "({t}, {l}, {i})", "winning_moves({p})", "({i} if {b} else {t})"]),
 ];
 
 /// `emit` refuses these.
-pub const REFUSED: [&str; 6] =
-    ["lcm({l})", "count_losing", "[::2]", "subsets", "partitions", "product"];
+#[rustfmt::skip]
+pub const REFUSED: [&str; 18] = [
+    "lcm([", "count_losing", "[::2]", "subsets", "partitions", "product", "score", "remoteness", "is_permutation",
+    "is_tree", "is_acyclic", "3::", "4:{d}", "reversed", "remove", "neighbours", "path", "({t}, {l}, {i})",
+];
 
 #[rustfmt::skip]
 pub const STATEMENTS: [&str; 19] = [
@@ -89,7 +99,12 @@ const fn impartial(rules: &'static str, heap: &'static str) -> Game {
 }
 
 /// Where the rules have `k`, it is 1 to 4. `fixed` is a `let` that the judge section can use.
-const GAMES: [Game; 13] = [
+const GAMES: [Game; 14] = [
+    Game {
+        rules: "heap n; move n - t gains t for t in [2, 3]",
+        heap: "({i} % 40)",
+        has_values: false,
+    },
     impartial("heap n; move n - t for t in [1, 3, 4]", "abs({i})"),
     impartial("heap n; move n - t for t in 1 to n", "({i} % 50)"),
     impartial("code 0.77", "({i} % 20)"),
@@ -244,7 +259,7 @@ impl Section {
             'v' => return self.counts[0].clone(),
             'a' => return self.named("a").unwrap(),
             'p' if !self.game.has_values => return self.expression('h', depth),
-            'p' | 'w' | 'o' => {}
+            'p' | 'w' | 'o' | 'g' => {}
             'i' if depth > 0
                 && self.random.usize(..8) == 0
                 && let Some(function) = self.named("f") =>
@@ -257,13 +272,16 @@ impl Section {
         let forms = FORMS.iter().find(|(known, _)| *known == ty).unwrap().1;
         let form = self.pick(forms);
         let is_refused = REFUSED.iter().any(|refused| form.contains(refused));
+        let is_scored = self.game.rules.contains("gains");
         if (is_refused && self.random.usize(..6) > 0)
             || (form.contains("grundy") && !self.game.has_values)
+            || (form.contains("score") && !is_scored)
+            || (form.contains("remoteness") && is_scored)
         {
             return self.expression(ty, depth);
         }
         self.constructs.insert(form);
-        self.filled(form, if "pwo".contains(ty) { depth } else { depth - 1 })
+        self.filled(form, if "pwog".contains(ty) { depth } else { depth - 1 })
     }
 
     fn filled(&mut self, form: &str, depth: usize) -> String {

@@ -174,9 +174,7 @@ impl Demand<'_> {
             "Every heap up to {high} has been worked out, and they fall into {} runs.",
             runs.pieces().len()
         );
-        let is_whole = is_done
-            && runs.pieces().len() <= MAX_TERMS
-            && !solver.has_guessed();
+        let is_whole = is_done && runs.pieces().len() <= MAX_TERMS && !solver.has_guessed();
         Ok(is_whole.then(|| {
             (
                 Technique::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false },
