@@ -2,14 +2,17 @@
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use grundy::{Budget, Claim, ProgramReport, Reason, Verdict};
+use grundy::{Budget, Claim, Verdict};
+use grundy_service::solutions::program_report;
 use grundy_service::wording;
 use indicatif::{HumanCount, ProgressBar};
 use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::failure::{Done, Failure, warn};
 use crate::options::{GameName, Options, assignment, seconds};
@@ -120,32 +123,30 @@ impl Check {
     fn check_program(&self, options: &Options, out: &mut Output) -> Result<Verdict, Failure> {
         // Runs that are under way may outlast the limit, and the runner must be left to clean up after them.
         let (budget, bar) = counting(options.lenient_budget(Some(DEFAULT_LIMIT)), "runs");
-        let runner = Runner::new(&self.command, self.run_limit)
+        // Ctrl-C does not reach the program's own process group, so the runner must end it.
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            let _ = signal_hook::flag::register(signal, interrupted.clone());
+        }
+        let is_interrupted = move || interrupted.load(Ordering::Relaxed);
+        let runner = Runner::new(&self.command, self.run_limit, is_interrupted.clone())
             .map_err(|error| Failure::Usage(format!("cannot start a process: {error}")))?;
         let mut verdict = Verdict::Holds;
-        let interrupted = runner.interrupted.clone();
-        options.with_game(
-            &self.game,
-            None,
-            budget.cancel_when(move || interrupted.load(Ordering::Relaxed)),
-            |_, game| {
-                let report = game.check_program(self.seed, |input| runner.run(input));
-                bar.finish_and_clear();
-                let report = report?;
-                verdict = report.verdict;
-                if report.skipped > 0 {
-                    warn(format_args!(
-                        "{} large inputs were left out, because their answers are out of reach",
-                        report.skipped
-                    ));
-                }
-                if options.json {
-                    write_json(out, &report)
-                } else {
-                    write_program(out, &report, self.run_limit)
-                }
-            },
-        )?;
+        options.with_game(&self.game, None, budget.cancel_when(is_interrupted), |_, game| {
+            let report = game.check_program(self.seed, |input| runner.run(input));
+            bar.finish_and_clear();
+            let report = report?;
+            verdict = report.verdict;
+            if options.json {
+                return write_json(out, &report);
+            }
+            let wording = program_report(&json!(report), Some(self.run_limit.as_secs_f64()));
+            out.headline(&wording.headline, &wording.continuation)?;
+            for fact in &wording.facts {
+                write_block(out, &format!("{}:", fact.label), &fact.text)?;
+            }
+            Ok(wording.remarks.iter().try_for_each(|remark| writeln!(out, "{remark}"))?)
+        })?;
         if let untidy @ 1.. = runner.untidy.load(Ordering::Relaxed) {
             warn(format_args!(
                 "the program left processes behind in {untidy} runs; they have been ended"
@@ -169,24 +170,4 @@ fn write_block(out: &mut Output, label: &str, text: &str) -> Done {
         writeln!(out, "{:10}(cut short; --json has all of it)", "")?;
     }
     Ok(())
-}
-
-fn write_program(out: &mut Output, report: &ProgramReport, limit: Duration) -> Done {
-    let Some(found) = &report.refutation else {
-        let rest = format!(" on all {} inputs that were tried. That is no proof.", report.runs);
-        return Ok(out.headline("Holds", rest)?);
-    };
-    let headline = match found.reason {
-        Reason::Crash => "the program crashes".to_owned(),
-        Reason::Timeout => format!("the program takes more than {} s", limit.as_secs_f64()),
-        _ => "wrong answer".to_owned(),
-    };
-    out.headline(format_args!("Refuted: {headline}."), "")?;
-    write_block(out, "Input:", &found.input)?;
-    write_block(out, "Expected:", &found.expected)?;
-    if found.reason == Reason::Wrong {
-        write_block(out, "Got:", &found.got)?;
-    }
-    found.detail.iter().try_for_each(|detail| write_block(out, "Ended:", detail))?;
-    if found.why.is_empty() { Ok(()) } else { write_block(out, "Why:", &found.why.join("\n")) }
 }

@@ -41,7 +41,7 @@ enum Command {
     Pattern(crate::pattern::Pattern),
     Verify(crate::pattern::Verify),
     Check(crate::check::Check),
-    Tests(crate::setter::Tests),
+    Tests(crate::test_sets::Tests),
     Emit(crate::setter::Emit),
     Plot(crate::plot::Plot),
     Play(crate::play::Play),

@@ -20,6 +20,9 @@ pub struct Judge {
     game: GameName,
     /// The input [default: standard input]
     file: Option<PathBuf>,
+    /// Refuse what a contest's validator would: other lines or spaces, or a needless sign or zero
+    #[arg(long)]
+    strict: bool,
 }
 
 /// Print expressions, which may ask about the game
@@ -51,7 +54,10 @@ impl Judge {
             None => Box::new(io::stdin().lock()),
         };
         options.with_game(&self.game, None, options.budget(), |_, game| {
-            write_lines(game, options, out, |game, out| game.judge(&name, &mut input, out))
+            write_lines(game, options, out, |game, out| match self.strict {
+                true => game.judge_strictly(&name, &mut input, out),
+                false => game.judge(&name, &mut input, out),
+            })
         })
     }
 }

@@ -29,6 +29,7 @@ mod setup;
 mod solve;
 mod sweep;
 mod table;
+mod test_sets;
 mod watchdog;
 mod workers;
 
@@ -47,6 +48,7 @@ pub mod shared {
     pub use crate::failure::Failure;
     pub use crate::output::save;
     pub use crate::own_process::set_own_command;
+    pub use crate::runner::Runner;
     pub use crate::setup::load_rules;
     pub use crate::sweep::{Job, Row, Task, game_workers};
 }

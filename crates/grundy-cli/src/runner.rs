@@ -3,12 +3,11 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use grundy::Attempt;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 #[cfg(unix)]
 use crate::reaper::{Reaper, kill_group};
@@ -20,8 +19,7 @@ const EXCERPT: usize = 600;
 pub struct Runner {
     command: Vec<OsString>,
     limit: Duration,
-    /// Raised by Ctrl-C, which does not reach the program's own process group.
-    pub interrupted: Arc<AtomicBool>,
+    is_interrupted: Box<dyn Fn() -> bool + Send + Sync>,
     /// How many runs left processes behind.
     pub untidy: AtomicU64,
     #[cfg(unix)]
@@ -58,15 +56,16 @@ fn drain(
 }
 
 impl Runner {
-    pub fn new(command: &[OsString], limit: Duration) -> io::Result<Runner> {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            let _ = signal_hook::flag::register(signal, interrupted.clone());
-        }
+    /// A run ends soon after `is_interrupted` is true. The command has at least one word.
+    pub fn new(
+        command: &[OsString],
+        limit: Duration,
+        is_interrupted: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> io::Result<Runner> {
         Ok(Runner {
             command: command.to_vec(),
             limit,
-            interrupted,
+            is_interrupted: Box::new(is_interrupted),
             untidy: AtomicU64::new(0),
             #[cfg(unix)]
             reaper: Reaper::start()?,
@@ -138,7 +137,7 @@ impl Runner {
             match child.try_wait()? {
                 _ if is_flooded() => return Ok(Attempt::Flooded(text(&output, EXCERPT))),
                 Some(status) => break status,
-                None if self.interrupted.load(Ordering::Relaxed) => {
+                None if (self.is_interrupted)() => {
                     return Err(io::ErrorKind::Interrupted.into());
                 }
                 None if Instant::now() >= deadline => return Ok(Attempt::TimedOut),

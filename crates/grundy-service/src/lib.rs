@@ -8,6 +8,7 @@ mod error;
 pub mod json;
 mod routes;
 mod settings;
+pub mod solutions;
 pub mod typed;
 pub mod wording;
 

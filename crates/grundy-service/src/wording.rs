@@ -42,20 +42,20 @@ pub struct Fact {
 }
 
 impl Wording {
-    fn new(headline: impl Into<String>, continuation: impl Into<String>) -> Wording {
+    pub(crate) fn new(headline: impl Into<String>, continuation: impl Into<String>) -> Wording {
         Wording { headline: headline.into(), continuation: continuation.into(), ..Self::default() }
     }
 
-    fn add(&mut self, label: &'static str, text: Option<impl Into<String>>) {
+    pub(crate) fn add(&mut self, label: &'static str, text: Option<impl Into<String>>) {
         self.facts.extend(text.map(|text| Fact { label, text: text.into() }));
     }
 }
 
-fn text(field: &Value) -> &str {
+pub(crate) fn text(field: &Value) -> &str {
     field.as_str().unwrap_or_default()
 }
 
-fn items(field: &Value) -> &[Value] {
+pub(crate) fn items(field: &Value) -> &[Value] {
     field.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -355,6 +355,34 @@ impl Game {
         })
     }
 
+    /// The same, but as strict as a contest's validator: the input has exactly the lines that the
+    /// section reads, single spaces, no needless sign or leading zero, and one final newline.
+    pub fn judge_strictly(
+        &mut self,
+        name: &str,
+        input: &mut dyn Read,
+        out: &mut dyn Write,
+    ) -> Result<(), Error> {
+        self.call(None, 0, |game, meter| {
+            let program = game.session.program.clone();
+            program.demand_judge()?;
+            let bytes = Input::slurp(name, input, meter)?;
+            // The whole input is validated first, so that a flaw is found even if no answer is in reach.
+            let is_reading =
+                |step: &&Step| !matches!(step, Step::Print { .. } | Step::PrintOneOf { .. });
+            let reading: Vec<Step> = program.judge.iter().filter(is_reading).cloned().collect();
+            let input = Input::strict(name, &bytes)?;
+            game.run(&program.library, &reading, input, &mut std::io::sink(), meter)?;
+            game.run(
+                &program.library,
+                &program.judge,
+                Input::new(name, &decode(&bytes)),
+                out,
+                meter,
+            )
+        })
+    }
+
     pub(super) fn run(
         &mut self,
         library: &Library,

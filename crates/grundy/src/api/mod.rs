@@ -15,6 +15,7 @@ mod rules;
 mod scores;
 mod solutions;
 mod tables;
+mod test_sets;
 mod turns;
 mod wording;
 
@@ -28,8 +29,9 @@ pub use patterns::{Law, Pattern, Run};
 pub use plots::{Chart, Plot};
 pub use position::Position;
 pub use rules::Rules;
-pub use solutions::{Attempt, ProgramReport, Reason, Refutation, TestSet};
+pub use solutions::{Attempt, Coverage, Extent, ProgramReport, Reason, Refutation};
 #[doc(hidden)]
 pub use tables::Labels;
 pub use tables::{Quantity, Summary};
+pub use test_sets::{AlteredRules, TestSet};
 pub use turns::{Advice, Turn};

@@ -1,4 +1,4 @@
-//! Checking someone's solution of the judge section, and making tests for one.
+//! Checking someone's solution of the judge section, and writing one.
 
 use std::io;
 
@@ -6,14 +6,17 @@ use serde::Serialize;
 
 use super::numbers::Int;
 use super::patterns::describe_law;
-use super::{Game, Move, Verdict};
-use crate::contest::{Analysis, Examiner, Failing, Stress};
+use super::{Evidence, Game, Move, Verdict};
+use crate::contest::{Analysis, Examiner, Test, investigate};
 use crate::emit::{Language, emit};
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::int;
 use grundy_base::stop::Stop;
 use grundy_rules::typed::Program;
 use grundy_theory::Outcome;
+
+/// What the account of one position of a failure may cost. It is worked out even if the time is up.
+const EXPLAINING_MILLISECONDS: u64 = 60;
 
 /// How one run of a program ended.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub enum Attempt {
     Crashed(String),
     /// It was stopped at its time limit.
     TimedOut,
+    /// It was not run, because the input is too large for it. The input counts as skipped.
+    Declined,
 }
 
 /// What is wrong with a run.
@@ -48,7 +53,7 @@ pub enum Reason {
 pub struct Refutation {
     /// The least failing input that was found.
     pub input: String,
-    /// The right output.
+    /// The right output. For a crash or a timeout it is empty if it is out of reach.
     pub expected: String,
     /// What the program printed, if it ended normally.
     pub got: String,
@@ -73,26 +78,52 @@ pub struct ProgramReport {
     pub runs: Int,
     /// How many inputs were left out because their answer was out of reach.
     pub skipped: Int,
+    /// What the program has passed.
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    /// Whether an expected output may have come from a conjecture, which only a guess allows.
+    pub rests_on_conjecture: bool,
 }
 
-/// Tests for a judge section.
-#[derive(Clone, Debug)]
+/// How far a check has looked.
+///
+/// The size of a number is how many allowed numbers come before it, and that of an input is the sum
+/// of its numbers' sizes. So a list that is longer by one and an item that is larger by one each add 1.
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct TestSet {
-    /// Each valid input, and its right output.
-    pub tests: Vec<(String, String)>,
-    /// How many inputs were left out because their answer was out of reach.
-    pub skipped: Int,
+pub struct Coverage {
+    /// How many inputs passed. Each case counts of those that were joined to share a run.
+    pub inputs: Int,
+    /// Every input up to this size has passed.
+    pub exhaustive_to: Option<Int>,
+    /// How many inputs that is.
+    pub exhaustive_inputs: Int,
+    /// Whether there is no input of a greater size.
+    #[serde(rename = "complete")]
+    pub is_complete: bool,
+    /// Whether the three fields above speak only of inputs with the fewest cases.
+    #[serde(rename = "single_cases")]
+    pub is_of_single_cases: bool,
+    /// The fields of the passed input that has the longest lists.
+    pub longest: Vec<Extent>,
+    /// The fields of the passed input that has the largest numbers.
+    pub highest: Vec<Extent>,
 }
 
-impl Failing for Attempt {
-    fn is_timeout(&self) -> bool {
-        matches!(self, Attempt::TimedOut)
-    }
+/// How large a field is in some input, beside how large it may be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Extent {
+    /// What is measured: `n` for a number, `max(a)` for a list and `len(s)` for a word.
+    pub name: String,
+    /// Its size there, without a sign.
+    pub tried: Int,
+    /// The greatest size that its range allows.
+    pub allowed: Int,
 }
 
 fn explain(
-    Analysis { holdings, values, player, outcome, winning_move }: Analysis,
+    Analysis { holdings, values, player, outcome, score, winning_move }: Analysis,
     program: &Program,
 ) -> String {
     let heap = |holding: &crate::solver::Holding| match program.fields.show(&holding.heap) {
@@ -117,6 +148,10 @@ fn explain(
         };
     }
     let name = &program.players[player as usize];
+    if let Some(score) = score {
+        let first = &program.players[0];
+        words += &format!(" best play gives {first} a lead of {}, so", score.brief());
+    }
     match winning_move {
         Some((from, to)) => {
             format!("{words} {name} wins: {}.", Move::new(program, from.place, &from.heap, to))
@@ -127,53 +162,67 @@ fn explain(
     }
 }
 
+impl Refutation {
+    fn new(
+        test: &Test,
+        attempt: Attempt,
+        analyses: Vec<Analysis>,
+        program: &Program,
+    ) -> Refutation {
+        let flooded = || Some("it flooded its output, and was stopped".to_owned());
+        let (reason, got, detail) = match attempt {
+            Attempt::Printed(got) => (Reason::Wrong, got, None),
+            Attempt::Flooded(start) => (Reason::Wrong, start, flooded()),
+            Attempt::Crashed(how) => (Reason::Crash, String::new(), Some(how)),
+            Attempt::TimedOut | Attempt::Declined => (Reason::Timeout, String::new(), None),
+        };
+        let mut why: Vec<String> = analyses.into_iter().map(|it| explain(it, program)).collect();
+        why.dedup();
+        if !test.is_answered() {
+            why.push("The input is valid. Its right output is out of reach.".to_owned());
+        }
+        let [input, expected, got] =
+            [test.text(), test.answer(), &got].map(|text| text.trim_end().to_owned());
+        Refutation { input, expected, got, reason, detail, why }
+    }
+}
+
 impl Game {
     /// Runs a solution on inputs of the judge section until one fails, and shrinks that input. `run`
-    /// gets each input, from as many threads as the budget allows; its error ends the check.
+    /// gets each input, from as many threads as the budget allows; its error ends the check. No run
+    /// starts once the time is up.
     pub fn check_program(
         &mut self,
         seed: u64,
         run: impl Fn(&str) -> io::Result<Attempt> + Sync,
     ) -> Result<ProgramReport, Error> {
-        let runner = |input: &str, expected: &crate::contest::Expected| match run(input) {
-            Ok(Attempt::Printed(got)) if expected.accepts(&got) => Ok(None),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {
-                Err(Box::new(Stop::Interrupted))
-            }
-            attempt => {
-                attempt.map(Some).map_err(|error| Error::bad_input(error.to_string()).into())
-            }
+        let run = |input: &str| {
+            run(input).map_err(|error| match error.kind() {
+                io::ErrorKind::Interrupted => Box::new(Stop::Interrupted),
+                _ => Error::bad_input(error.to_string()).into(),
+            })
         };
         self.call(None, 0, |game, meter| {
-            let program = game.session.program.clone();
             let mut examiner = Examiner::new(&mut game.session, &game.params, meter)?;
-            let mut stress = Stress::new(&mut examiner, &runner);
-            stress.investigate(seed)?;
-            let (runs, failure) = (stress.runs.into(), stress.failure);
-            let refutation = failure.map(|(test, attempt)| {
-                let (reason, got, detail) = match attempt {
-                    Attempt::Printed(got) => (Reason::Wrong, got, None),
-                    Attempt::Flooded(start) => (
-                        Reason::Wrong,
-                        start,
-                        Some("it flooded its output, and was stopped".to_owned()),
-                    ),
-                    Attempt::Crashed(how) => (Reason::Crash, String::new(), Some(how)),
-                    Attempt::TimedOut => (Reason::Timeout, String::new(), None),
-                };
-                let mut why: Vec<String> = examiner
-                    .analyse(&test, 3)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .map(|analysis| explain(analysis, &program))
-                    .collect();
-                why.dedup();
-                let [input, expected, got] =
-                    [test.text(), &test.output.text, &got].map(|text| text.trim_end().to_owned());
-                Refutation { input, expected, got, reason, detail, why }
+            let findings = investigate(&mut examiner, &run, seed)?;
+            let (skipped, overtime) = (examiner.skipped.into(), meter.overtime());
+            let mut examiner = Examiner::new(&mut game.session, &game.params, &overtime)?;
+            let refutation = findings.failure.map(|(test, attempt)| {
+                let analyses = examiner.analyse(&test, 3, EXPLAINING_MILLISECONDS);
+                (test, attempt, analyses.unwrap_or_default())
             });
-            let verdict = if refutation.is_some() { Verdict::Refuted } else { Verdict::Holds };
-            Ok(ProgramReport { verdict, refutation, runs, skipped: examiner.skipped.into() })
+            let program = &game.session.program;
+            let refutation = refutation.map(|(test, attempt, analyses)| {
+                Refutation::new(&test, attempt, analyses, program)
+            });
+            Ok(ProgramReport {
+                verdict: if refutation.is_some() { Verdict::Refuted } else { Verdict::Holds },
+                refutation,
+                runs: findings.runs.into(),
+                skipped,
+                coverage: findings.coverage,
+                rests_on_conjecture: game.evidence() != Evidence::Proved,
+            })
         })
     }
 
@@ -182,19 +231,6 @@ impl Game {
     pub fn emit(&mut self, language: Language) -> Result<String, Error> {
         self.call(None, 0, |game, meter| {
             emit(&mut game.session, &game.params, language, describe_law, meter)
-        })
-    }
-
-    /// About 30 to 60 tests for the judge section. One seed always gives the same ones.
-    pub fn tests(&mut self, seed: u64) -> Result<TestSet, Error> {
-        self.call(None, 0, |game, meter| {
-            let mut examiner = Examiner::new(&mut game.session, &game.params, meter)?;
-            let tests = examiner
-                .test_set(seed)?
-                .into_iter()
-                .map(|test| (test.text().to_owned(), test.output.text))
-                .collect();
-            Ok(TestSet { tests, skipped: examiner.skipped.into() })
         })
     }
 }

@@ -1,98 +1,90 @@
 //! Makes inputs for a judge section, and answers them.
 
-use super::draft::{Chooser, Draft, Level, Role, Writer, Written, levels};
-use super::{Expected, Input, Judge};
-use crate::solver::moves;
-use crate::solver::{Holding, Session, bag_of};
-use grundy_base::budget::{MILLISECOND, Meter};
-use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Fault, Stop};
-use grundy_rules::typed::{Bag, Frame, Machine, Oracle, Player, Question, Step, Value};
-use grundy_tables::compile::evaluate_loop;
-use grundy_theory::Outcome;
+use fastrand::Rng;
+use foldhash::HashSet;
 
-/// After this many inputs that were out of reach, those as large are no longer tried.
-const PATIENCE: usize = 3;
-const MAX_QUESTIONS: usize = 3;
+use super::effort::{Effort, Shares, within};
+use super::inputs::{BySize, Draft, Layout, Pick, Refusal, Source, Style, Writer, Written};
+use super::positions::{Asked, Recorder};
+use super::{Expected, Input, Judge};
+use crate::solver::Session;
+use grundy_base::budget::{Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::platform::Instant;
+use grundy_base::source::Span;
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::typed::{Frame, Machine, Value};
+use grundy_tables::compile::evaluate_loop;
+
+/// What writing one input may cost, with its conditions.
+const WRITING_MILLISECONDS: u64 = 5000;
+/// How often a random input is drawn before its style is given up on.
+const DRAWS: usize = 16;
 
 pub(crate) struct Examiner<'a> {
     pub(super) session: &'a mut Session,
-    params: &'a [Option<Value>],
-    pub(super) levels: Vec<Level>,
+    pub(super) params: &'a [Option<Value>],
+    pub(super) layout: Layout,
     pub(super) meter: &'a Meter,
-    /// The largest number and the length of each input that was out of reach.
-    too_hard: Vec<(Int, usize)>,
+    pub(super) shares: Shares,
+    /// For each field, the greatest size that it may have, or for a word its greatest length.
+    pub(super) limits: Vec<Option<Int>>,
+    /// How many inputs were out of reach.
     pub(crate) skipped: u64,
     /// Whether a test needs every right line of a `print one of`, and not just the first.
-    pub(super) lists_alternatives: bool,
-}
-
-/// A question that the judge section asked about a position.
-pub(super) struct Asked {
-    heaps: Value,
-    player: Option<Value>,
-    params: Vec<Option<Value>>,
+    pub(crate) lists_alternatives: bool,
+    /// What the inputs so far were like, for telling which are new in kind.
+    pub(super) likenesses: HashSet<u64>,
+    /// The condition or the range that stands furthest down of those that have refused an input.
+    refusing: Option<Span>,
 }
 
 /// An input and its right output.
 pub(crate) struct Test {
     pub(super) input: Written,
-    pub(crate) output: Expected,
-    asked: Vec<Asked>,
-}
-
-/// A position that an input led to, and how it is played.
-pub(crate) struct Analysis {
-    pub(crate) holdings: Vec<Holding>,
-    pub(crate) values: Option<Vec<Int>>,
-    pub(crate) player: Player,
-    pub(crate) outcome: Outcome,
-    pub(crate) winning_move: Option<(Holding, Bag)>,
+    /// `None` if it is out of reach.
+    pub(crate) output: Option<Expected>,
+    pub(super) asked: Vec<Asked>,
+    /// What the answer took.
+    pub(super) cost: Ticks,
 }
 
 impl Test {
     pub(crate) fn text(&self) -> &str {
         &self.input.text
     }
-}
 
-struct Recorder<O> {
-    oracle: O,
-    asked: Vec<Asked>,
-}
-
-impl<O: Oracle> Oracle for Recorder<O> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
-        if self.asked.len() < MAX_QUESTIONS && question != Question::CountLosing {
-            self.asked.push(Asked {
-                heaps: arguments[0].clone(),
-                player: arguments.get(1).cloned(),
-                params: frame.params().to_vec(),
-            });
-        }
-        self.oracle.ask(question, arguments, frame)
+    /// What `judge` prints, or nothing if that is out of reach.
+    pub(crate) fn answer(&self) -> &str {
+        self.output.as_ref().map_or("", |output| &output.text)
     }
 
-    fn recall(&mut self, question: Question, heap: &[Int], frame: &Frame) -> Option<Int> {
-        self.oracle.recall(question, heap, frame).filter(|_| self.asked.len() >= MAX_QUESTIONS)
+    pub(crate) fn is_answered(&self) -> bool {
+        self.output.is_some()
     }
 }
 
-/// `None` if the work is out of reach within this many milliseconds.
-pub(crate) fn within<T>(
-    milliseconds: u64,
+/// Runs a session's judge section, and gives what it printed and what it asked.
+pub(super) fn judge(
+    session: &mut Session,
+    params: &[Option<Value>],
+    input: &str,
+    lists_alternatives: bool,
     meter: &Meter,
-    work: impl FnOnce() -> Fallible<T>,
-) -> Fallible<Option<T>> {
-    match meter.attempt(milliseconds * MILLISECOND, work) {
-        Err(stop) if matches!(*stop, Stop::Spent(_) | Stop::Unreachable(_) | Stop::Memory) => {
-            match meter.check() {
-                Err(stop) if !matches!(*stop, Stop::Memory) => Err(stop),
-                _ => Ok(None),
-            }
-        }
-        result => result,
-    }
+) -> Fallible<(Expected, Vec<Asked>)> {
+    let (program, mut output, mut alternatives) = (session.program.clone(), vec![], vec![]);
+    let mut frame = Frame::new(&program.library, params.to_vec());
+    let mut recorder = Recorder { oracle: session.oracle(meter), asked: vec![] };
+    let machine = Machine {
+        oracle: Some(&mut recorder),
+        accelerator: Some(evaluate_loop),
+        ..Machine::new(&program.library, &mut frame, meter)
+    };
+    let (input, listed) =
+        (Input::new("input", input), lists_alternatives.then_some(&mut alternatives));
+    Judge::run_listing(&program, &program.judge, machine, input, &mut output, listed)?;
+    let text = String::from_utf8_lossy(&output).into_owned();
+    Ok((Expected { text, alternatives }, recorder.asked))
 }
 
 impl<'a> Examiner<'a> {
@@ -102,186 +94,173 @@ impl<'a> Examiner<'a> {
         meter: &'a Meter,
     ) -> Fallible<Examiner<'a>> {
         session.program.demand_judge()?;
+        let layout = Layout::of(&session.program);
         Ok(Examiner {
-            levels: levels(&session.program.judge),
+            limits: layout.limits(&session.program, params, meter),
+            layout,
             session,
             params,
             meter,
-            too_hard: vec![],
+            shares: Shares::new(meter),
             skipped: 0,
             lists_alternatives: false,
+            likenesses: HashSet::default(),
+            refusing: None,
         })
     }
 
     /// Completes a draft to a valid input of at most `most` numbers, if it can.
-    pub(super) fn write(
+    fn write(
         &mut self,
         draft: &Draft,
+        source: Source,
         most: usize,
-        choose: &mut Chooser,
-    ) -> Fallible<Option<Written>> {
-        self.write_by(&self.session.program.clone().judge, (draft, most), choose)
-    }
-
-    /// The same, but for any `require`.
-    pub(super) fn unchecked(
-        &mut self,
-        draft: &Draft,
-        choose: &mut Chooser,
-    ) -> Fallible<Option<Written>> {
-        let steps: Vec<Step> = self
-            .session
-            .program
-            .judge
-            .iter()
-            .filter(|step| !matches!(step, Step::Require(_)))
-            .cloned()
-            .collect();
-        self.write_by(&steps, (draft, usize::MAX), choose)
-    }
-
-    fn write_by(
-        &mut self,
-        steps: &[Step],
-        limited: (&Draft, usize),
-        choose: &mut Chooser,
-    ) -> Fallible<Option<Written>> {
+    ) -> Fallible<Result<Written, Refusal>> {
         let (program, meter) = (self.session.program.clone(), self.meter);
+        let frame = Frame::new(&program.library, self.params.to_vec());
         let (mut frame, mut oracle) =
-            (Frame::new(&program.library, self.params.to_vec()), self.session.oracle(meter));
+            (frame.with_slots(self.layout.slots), self.session.oracle(meter));
         let machine = Machine {
             oracle: Some(&mut oracle),
             ..Machine::new(&program.library, &mut frame, meter)
         };
-        let mut choose = |role, low: &Int, high: &Int| choose(role, low, high);
-        Ok(within(5000, meter, || {
-            Writer::write(&self.levels, steps, machine, limited, &mut choose)
-        })?
-        .flatten())
+        let writer = Writer::new(&self.layout, machine, source, most);
+        let written =
+            within(WRITING_MILLISECONDS, meter, || match writer.write(&program.judge, draft) {
+                Err(Refusal::Stopped(stop)) => Err(stop),
+                written => Ok(written),
+            })?;
+        if let Some(Err(Refusal::Unmet { span: Some(span), .. })) = &written
+            && self.refusing.is_none_or(|known| known.range().start < span.range().start)
+        {
+            self.refusing = Some(*span);
+        }
+        Ok(written.unwrap_or(Err(Refusal::TooLong)))
     }
 
     /// Completes a draft with the least numbers where the draft has none.
     pub(super) fn rewrite(&mut self, draft: &Draft) -> Fallible<Option<Written>> {
-        self.write(draft, usize::MAX, &mut |_, _, _| Some(Int::ZERO))
+        Ok(self.write(draft, Source::Least, usize::MAX)?.ok())
     }
 
-    /// `None` if the input is out of reach.
-    pub(super) fn answer(&mut self, input: Written) -> Fallible<Option<Test>> {
-        let (program, meter, size) =
-            (self.session.program.clone(), self.meter, (input.largest(), input.numbers.len()));
-        let failures = self
-            .too_hard
-            .iter()
-            .filter(|(largest, count)| largest.bits() <= size.0.bits() + 1 && *count <= 2 * size.1)
-            .count();
-        let (mut frame, mut output) = (Frame::new(&program.library, self.params.to_vec()), vec![]);
-        let mut recorder = Recorder { oracle: self.session.oracle(meter), asked: vec![] };
-        let machine = Machine {
-            oracle: Some(&mut recorder),
-            accelerator: Some(evaluate_loop),
-            ..Machine::new(&program.library, &mut frame, meter)
-        };
-        let mut alternatives = vec![];
-        let listed = self.lists_alternatives.then_some(&mut alternatives);
-        let judge = || {
-            Judge::run_listing(
-                &program,
-                &program.judge,
-                machine,
-                Input::new("input", &input.text),
-                &mut output,
-                listed,
-            )
-        };
-        let milliseconds = if self.too_hard.len() < PATIENCE { 1500 } else { 100 };
-        let judged =
-            if failures < PATIENCE { within(milliseconds, meter, judge) } else { Ok(None) };
+    /// The next step of an enumeration, which may give no valid input. One that has more than `most`
+    /// numbers gives its size.
+    pub(super) fn enumerate(
+        &mut self,
+        inputs: &mut BySize,
+        most: usize,
+    ) -> Fallible<Result<Written, Option<u64>>> {
+        let Some(mut path) = inputs.next_path() else { return Ok(Err(None)) };
+        let written = self.write(&Draft::default(), Source::Enumeration(&mut path), most)?;
+        let size = path.size;
+        inputs.follow_up(path);
+        Ok(written.map_err(|refusal| matches!(refusal, Refusal::TooLong).then_some(size)))
+    }
+
+    /// Completes a draft in a style. Where that fails, it tries shorter lists and looser numbers.
+    pub(super) fn styled(
+        &mut self,
+        draft: &Draft,
+        style: &Style,
+        random: &mut Rng,
+    ) -> Fallible<Option<Written>> {
+        let mut style = style.clone();
+        for draw in 0..DRAWS {
+            let before = random.clone();
+            let divisor = match self.write(draft, Source::Random(&style, random), usize::MAX)? {
+                Ok(written) => return Ok(Some(written)),
+                // The cases have used up a total. The same numbers serve for as many as fit.
+                Err(Refusal::Unmet { cases: cases @ 1.., .. }) if self.layout.has_total_limit => {
+                    (style.cases, *random) = (cases as i64, before);
+                    continue;
+                }
+                Err(Refusal::TooLong) => 3,
+                Err(_)
+                    if draw % 4 == 3 || (style.longest.max(style.cases) > 10_000 && draw > 0) =>
+                {
+                    8
+                }
+                Err(_) => 1,
+            };
+            for count in [&mut style.cases, &mut style.shortest, &mut style.longest] {
+                *count = (*count / divisor).max((*count).min(3));
+            }
+            if draw >= 2 && divisor != 3 {
+                let loose = [Pick::AnyScale, Pick::Uniform, Pick::Small(8)];
+                let picks = [&mut style.params, &mut style.sizes, &mut style.items];
+                *picks.into_iter().nth(draw % 3).unwrap_or(&mut Pick::Most) =
+                    loose[random.usize(..3)];
+                style.variant = None;
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` if the reader finds the input invalid after all. It counts as skipped if it is out of reach.
+    pub(super) fn answer(&mut self, input: Written, effort: Effort) -> Fallible<Option<Test>> {
+        let milliseconds = self.shares.of(&input, effort);
+        let test = self.answer_within(input, milliseconds)?;
+        if let Some(test) = test.as_ref().filter(|test| !test.is_answered()) {
+            self.shares.note_setback(&test.input);
+            self.skipped += 1;
+        }
+        Ok(test)
+    }
+
+    pub(super) fn answer_within(
+        &mut self,
+        input: Written,
+        milliseconds: u64,
+    ) -> Fallible<Option<Test>> {
+        let (meter, before, started) = (self.meter, self.meter.spent(), Instant::now());
+        let judged = within(milliseconds, meter, || {
+            judge(self.session, self.params, &input.text, self.lists_alternatives, meter)
+        });
+        let cost = meter.spent() - before;
+        self.shares.note_work(cost, started.elapsed());
         match judged {
-            Ok(Some(())) => {
-                let text = String::from_utf8_lossy(&output).into_owned();
-                Ok(Some(Test { output: Expected { text, alternatives }, asked: recorder.asked, input }))
-            }
-            Ok(None) => {
-                self.too_hard.extend((failures < PATIENCE).then_some(size));
-                self.skipped += 1;
-                Ok(None)
-            }
-            // The reader has the last word on what is valid.
+            Ok(Some((output, asked))) => Ok(Some(Test { input, output: Some(output), asked, cost })),
+            Ok(None) => Ok(Some(Test { input, output: None, asked: vec![], cost })),
             Err(stop) if matches!(*stop, Stop::Worded(_)) => Ok(None),
             Err(stop) => Err(stop.noted(|| {
                 let words: Vec<&str> = input.text.split_whitespace().take(30).collect();
-                format!("the judge section allows an input that starts `{}`; a `require` may be missing", words.join(" "))
+                format!(
+                    "the judge section allows an input that starts `{}`; a `require` may be missing",
+                    words.join(" ")
+                )
             })),
         }
     }
 
-    /// How the first positions of a test are played, as far as that is quick to tell.
-    pub(crate) fn analyse(&mut self, test: &Test, most: usize) -> Fallible<Vec<Analysis>> {
-        let (meter, mut analyses) = (self.meter, vec![]);
-        for Asked { heaps, player, params } in test.asked.iter().take(most) {
-            let player = if let Some(Value::Text(name)) = player {
-                self.session.player(name)?
-            } else {
-                Player::First
-            };
-            analyses.extend(within(200, meter, || {
-                let solver = self.session.solver(params, meter)?;
-                let holdings = solver.holdings(heaps.as_list()?, meter)?;
-                let player = solver.mover(&bag_of(&holdings), player, meter)?;
-                let outcome = solver.outcome(&bag_of(&holdings), player, meter)?;
-                let wins = outcome == Outcome::Win;
-                let found = if wins {
-                    moves::winning_move(solver, &holdings, player, meter)?
-                } else {
-                    None
-                };
-                let winning_move = found.map(|(holding, option)| (holding.clone(), option));
-                let is_short = solver.has_values() && holdings.len() <= 12;
-                let values = || {
-                    holdings
-                        .iter()
-                        .map(|holding| solver.value(&[(holding.heap.clone(), Int::ONE)], meter))
-                        .collect()
-                };
-                let values = if is_short && most > 1 { within(50, meter, values)? } else { None };
-                Ok(Analysis { holdings, values, player, outcome, winning_move })
-            })?);
-        }
-        Ok(analyses)
-    }
-
-    /// The input after a winning move, which loses. Losing inputs are rare, and hard to come by otherwise.
-    pub(super) fn losing_twin(&mut self, test: &Test) -> Fallible<Option<Written>> {
-        let Some((from, option)) =
-            self.analyse(test, 1)?.pop().and_then(|analysis| analysis.winning_move)
-        else {
-            return Ok(None);
-        };
-        let [(to, _)] = &option.0[..] else { return Ok(None) };
-        if self.session.program.fields.is_nested() {
-            return Ok(None);
-        }
-        let mut changes: Vec<(&Int, &Int)> =
-            from.heap.iter().zip(to).filter(|(from, to)| from != to).collect();
-        let mut draft = test.input.draft.clone();
-        draft.each(0, &mut |(level, place), number| {
-            if let (Role::Size, Some(change)) = (
-                self.levels[level].columns[place].role,
-                changes.iter().position(|(from, _)| *from == number),
-            ) {
-                *number = changes.remove(change).1.clone();
+    /// Refuses a judge section for which no input can be written.
+    pub(super) fn demand_an_input(&mut self) -> Fallible<()> {
+        let (mut inputs, random) = (BySize::new(None), &mut Rng::with_seed(0));
+        let picks = [Pick::Small(8), Pick::AnyScale, Pick::Uniform, Pick::Most];
+        let mut is_settled = true;
+        for step in 0..20_000 {
+            match self.enumerate(&mut inputs, usize::MAX)? {
+                Ok(_) => return Ok(()),
+                Err(too_long) => is_settled &= too_long.is_none(),
             }
-        });
-        if draft == test.input.draft { Ok(None) } else { self.rewrite(&draft) }
+            let style = Style::new(1 << (step / 400 % 7), picks[step / 100 % picks.len()]);
+            if step % 100 == 99 && self.styled(&Draft::default(), &style, random)?.is_some() {
+                return Ok(());
+            }
+            if inputs.next_size().is_none() || self.shares.is_past(0.5) {
+                break;
+            }
+        }
+        let message = match is_settled && inputs.next_size().is_none() {
+            true => "no valid input exists: nothing can meet this",
+            false => "no valid input was found for the judge section",
+        };
+        let help =
+            "check that its ranges are not empty, and that its `require` lines agree with them";
+        Err(Fault { span: self.refusing, ..Fault::new(message) }.help(help).into())
     }
 
-    pub(super) fn nothing_valid(&self) -> Box<Stop> {
-        let help = "check that its ranges are not empty, and that small or random numbers can meet each `require`";
-        let fault = if self.skipped > 0 {
-            Fault::new("out of reach: no input of the judge section could be answered")
-        } else {
-            Fault::new("no valid input was found for the judge section").help(help)
-        };
-        if self.skipped > 0 { Box::new(Stop::Spent(fault)) } else { fault.into() }
+    pub(super) fn nothing_in_reach(&self) -> Box<Stop> {
+        let fault = Fault::new("out of reach: no input of the judge section could be answered");
+        Box::new(Stop::Spent(fault.help("try a larger --time-limit")))
     }
 }

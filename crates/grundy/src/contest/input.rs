@@ -16,6 +16,8 @@ pub(crate) struct Input<'a> {
     name: &'a str,
     text: &'a str,
     at: usize,
+    /// Whether lines, spaces and numbers must be written exactly as a contest's validator wants.
+    is_strict: bool,
 }
 
 fn is_space(c: char) -> bool {
@@ -38,7 +40,82 @@ fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
 
 impl<'a> Input<'a> {
     pub(crate) fn new(name: &'a str, text: &'a str) -> Input<'a> {
-        Input { name, text, at: 0 }
+        Input { name, text, at: 0, is_strict: false }
+    }
+
+    /// An input in which nothing but the exact layout passes, so its bytes are not decoded either.
+    pub(crate) fn strict(name: &'a str, bytes: &'a [u8]) -> Fallible<Input<'a>> {
+        let chunk = bytes.utf8_chunks().next();
+        let text = chunk.as_ref().map_or("", |chunk| chunk.valid());
+        let input = Input { is_strict: true, ..Input::new(name, text) };
+        match text.len() < bytes.len() {
+            true => Err(input.error_at(text.len()..text.len(), "what follows is not UTF-8")),
+            false => Ok(input),
+        }
+    }
+
+    /// An error about what stands at the current place, where something else must.
+    fn unexpected(&self, wanted: &str) -> Box<Stop> {
+        let next = self.text[self.at..].chars().next();
+        let found = match next {
+            None => "the end of the input".to_owned(),
+            Some(' ') => "a space".to_owned(),
+            Some('\t') => "a tab".to_owned(),
+            Some('\r') => "a carriage return".to_owned(),
+            Some('\u{feff}') => "a byte order mark".to_owned(),
+            Some('\n') if self.is_at_line_start() => "an empty line".to_owned(),
+            Some('\n') => "the end of the line".to_owned(),
+            Some(other) if is_space(other) => format!("`{}`", other.escape_unicode()),
+            Some(other) => format!("`{}`", other.escape_debug()),
+        };
+        let end = self.at + next.filter(|&next| next != '\n').map_or(0, char::len_utf8);
+        self.error_at(self.at..end, &format!("expected {wanted}, found {found}"))
+    }
+
+    fn is_at_line_start(&self) -> bool {
+        self.text[..self.at].chars().next_back().is_none_or(|last| last == '\n')
+    }
+
+    /// In a strict input, takes the one space before a word that does not start its line.
+    pub(super) fn separator(&mut self, next: impl Fn() -> String) -> Fallible<()> {
+        if self.is_strict && !self.is_at_line_start() {
+            if !self.text[self.at..].starts_with(' ') {
+                return Err(self.unexpected(&format!("a space and {}", next())));
+            }
+            self.at += 1;
+        }
+        match self.is_strict && self.text[self.at..].starts_with(is_space) {
+            true => Err(self.unexpected(&next())),
+            false => Ok(()),
+        }
+    }
+
+    /// In a strict input, takes the newline after the fields of a `read` line.
+    pub(super) fn end_line(&mut self) -> Fallible<()> {
+        if self.is_strict && !self.text[self.at..].starts_with('\n') {
+            return Err(self.unexpected("a newline"));
+        }
+        self.at += usize::from(self.is_strict);
+        Ok(())
+    }
+
+    /// In a strict input, refuses white space after the last line.
+    pub(super) fn end(&self) -> Fallible<()> {
+        match self.is_strict && self.at < self.text.len() {
+            true => Err(self.unexpected("the end of the input")),
+            false => Ok(()),
+        }
+    }
+
+    /// In a strict input, refuses a sign or a leading zero that a number does not need.
+    pub(super) fn demand_plain(&self, place: &Range<usize>, number: &Int) -> Fallible<()> {
+        match self.is_strict && self.text(place) != number.to_string() {
+            true => {
+                Err(self
+                    .error(place.clone(), &format!("this must be written as {}", number.brief())))
+            }
+            false => Ok(()),
+        }
     }
 
     /// Reads a stream to its end, unless the budget ends first.
@@ -86,6 +163,9 @@ impl<'a> Input<'a> {
     pub(super) fn quick_number(&mut self, allowed: &std::ops::RangeInclusive<i64>) -> Option<i64> {
         const POWERS: [u64; 9] =
             [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+        if self.is_strict {
+            return None;
+        }
         let (bytes, mut at) = (self.text.as_bytes(), self.at);
         while bytes.get(at)?.is_ascii_whitespace() {
             at += 1;
@@ -122,10 +202,13 @@ impl<'a> Input<'a> {
 
     /// An error about the word at `place`.
     pub(super) fn error(&self, place: Range<usize>, message: &str) -> Box<Stop> {
+        let end = self.text.trim_end_matches(is_space).len();
+        self.error_at(if place.is_empty() { end..end } else { place }, message)
+    }
+
+    fn error_at(&self, place: Range<usize>, message: &str) -> Box<Stop> {
         // Both replacements keep every offset.
         let text = self.text.replace("\r\n", " \n").replace('\r', "\n");
-        let end = text.trim_end_matches(is_space).len();
-        let place = if place.is_empty() { end..end } else { place };
         let line = text[..place.start].matches('\n').count() + 1;
         Error::bad_input(format!("line {line} of the input: {message}"))
             .at(self.name, &text, place)

@@ -89,7 +89,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     fn expect_end(&self) -> Fallible<()> {
         let extra = self.input.peek();
         if extra.is_empty() {
-            return Ok(());
+            return self.input.end();
         }
         let message =
             format!("`{}` is left over after all that the rules read", self.excerpt(&extra));
@@ -217,6 +217,8 @@ impl<'a, 'm> Judge<'a, 'm> {
                     self.machine.set(field.target.slot, value.clone());
                     column.push(value);
                 }
+                self.input.end_line()?;
+                self.machine.meter.tick(10)?;
             }
             fields
                 .iter()
@@ -227,6 +229,7 @@ impl<'a, 'm> Judge<'a, 'm> {
                 let value = self.field(field, None)?;
                 field.assign(value, &mut self.machine);
             }
+            self.input.end_line()?;
         }
         let deferred = self.deferred.take().flatten();
         if until.map_or(Ok(false), |until| self.machine.truth(until))? {
@@ -304,8 +307,10 @@ impl<'a, 'm> Judge<'a, 'm> {
     }
 
     fn number(&mut self, wanted: Wanted, allowed: &List) -> Fallible<Int> {
+        self.input.separator(|| wanted.describe())?;
         let place = self.input.word();
         let number = self.input.number(&place);
+        number.iter().try_for_each(|number| self.input.demand_plain(&place, number))?;
         if let Some(number) = &number
             && self.contains(allowed, number)?
         {
@@ -335,6 +340,9 @@ impl<'a, 'm> Judge<'a, 'm> {
             Length::Among(lengths) => self.machine.list(lengths)?,
         };
         let is_empty = lengths.as_range().is_some_and(|(_, longest)| longest.is_zero());
+        if !is_empty {
+            self.input.separator(|| wanted.describe())?;
+        }
         let place = if is_empty { 0..0 } else { self.input.word() };
         let (word, what) = (self.input.text(&place), || wanted.describe());
         let mut codes = Vec::with_capacity(word.len());

@@ -1,0 +1,153 @@
+//! `grundy tests`: a folder of tests, or a whole problem package.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use grundy::{AlteredRules, Evidence, TestSet};
+use grundy_service::solutions::{add_extents, counted};
+use grundy_service::wording::Wording;
+use serde_json::json;
+
+use crate::failure::{Done, Failure, warn};
+use crate::options::{GameName, Options};
+use crate::output::{Output, save, write_json};
+
+/// It stands beside answers that rest on a conjecture.
+const DOUBT_FILE: &str = "CONJECTURED.txt";
+const DOUBT: &str = "Some answers here rest on a conjectured pattern, which has not been proved.\n\
+    They were written by `grundy tests --allow-guess`.\n";
+
+/// Write tests for the judge section: 01.in, 01.ans and so on
+#[derive(Args)]
+#[command(after_help = "Examples:
+  grundy tests furlo-rublo --out tests
+  grundy tests furlo-rublo --package --out furlo")]
+pub struct Tests {
+    #[command(flatten)]
+    game: GameName,
+    /// The folder, which must be empty, and is made if need be
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+    /// Choose other random inputs
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    /// Write into a folder that is not empty, and replace the tests that are in it
+    #[arg(long)]
+    force: bool,
+}
+
+/// The files in a folder that are named like tests.
+fn numbered_tests(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_test = |path: &PathBuf| {
+        let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or("");
+        let is_number = stem.len() == 2 && stem.bytes().all(|byte| byte.is_ascii_digit());
+        is_number && path.extension().is_some_and(|it| it == "in" || it == "ans")
+    };
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).filter(is_test)
+}
+
+impl Tests {
+    fn unwritable(&self, error: io::Error) -> Failure {
+        Failure::Usage(format!("cannot write to {}: {error}", self.out.display()))
+    }
+
+    fn demand_room(&self) -> Done {
+        let first = match std::fs::read_dir(&self.out) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).min(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(self.unwritable(error)),
+        };
+        match first {
+            Some(path) if !self.force => Err(Failure::Usage(format!(
+                "{} is not empty: {} exists; choose another folder, or pass --force to replace its tests",
+                self.out.display(),
+                path.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes files, and then removes those of `stale` that have not been replaced.
+    fn write(&self, files: &[(PathBuf, &str)], stale: Vec<PathBuf>) -> Done {
+        for (path, text) in files {
+            let folder = path.parent().unwrap_or(&self.out);
+            std::fs::create_dir_all(folder).map_err(|error| self.unwritable(error))?;
+            save(path, text.as_bytes())?;
+        }
+        let is_left = |old: &PathBuf| old.exists() && files.iter().all(|(path, _)| path != old);
+        let mut left = stale.into_iter().filter(is_left);
+        left.try_for_each(std::fs::remove_file).map_err(|error| self.unwritable(error))
+    }
+
+    pub fn run(&self, options: &Options, out: &mut Output) -> Done {
+        self.demand_room()?;
+        options.with_game(&self.game, None, options.budget(), |_, game| {
+            let set = game.measured_tests(self.seed)?;
+            self.demand_room()?;
+            // The note goes first, so that no conjectured answer is ever there without it.
+            let (note, is_guessed) =
+                (self.out.join(DOUBT_FILE), game.evidence() != Evidence::Proved);
+            let mut files = Vec::from_iter(is_guessed.then(|| (note.clone(), DOUBT)));
+            for (number, (input, output)) in (1..).zip(&set.tests) {
+                files.push((self.out.join(format!("{number:02}.in")), input));
+                files.push((self.out.join(format!("{number:02}.ans")), output));
+            }
+            self.write(&files, numbered_tests(&self.out).chain([note]).collect())?;
+            self.report(&set, game.evidence(), options, out)
+        })
+    }
+
+    fn report(
+        &self,
+        set: &TestSet,
+        evidence: Evidence,
+        options: &Options,
+        out: &mut Output,
+    ) -> Done {
+        let count = set.tests.len().to_string();
+        let result = json!({
+            "tests": count,
+            "skipped": set.skipped,
+            "evidence": evidence,
+            "longest": set.longest,
+            "highest": set.highest,
+            "cut_short": set.is_cut_short,
+            "altered": set.altered,
+        });
+        if set.skipped > 0 {
+            let inputs = counted(&set.skipped.to_string(), "input");
+            warn(format_args!("left out {inputs} as out of reach; see how large the tests are"));
+        }
+        if set.is_cut_short {
+            warn("the time ran short, so a larger --time-limit may reach more");
+        }
+        if options.json {
+            return write_json(out, &result);
+        }
+        writeln!(out, "Wrote {} to {}.", counted(&count, "test"), self.out.display())?;
+        let mut wording = Wording::default();
+        add_extents(&mut wording, &result);
+        out.details(&wording, 10)?;
+        Ok(write_altered(&set.altered, out)?)
+    }
+}
+
+fn write_altered(altered: &[AlteredRules], out: &mut Output) -> io::Result<()> {
+    let told = altered.iter().filter(|it| it.is_told_apart).count();
+    if !altered.is_empty() {
+        writeln!(
+            out,
+            "Altered:  the tests tell {told} of {} altered games from the real one",
+            altered.len()
+        )?;
+    }
+    for AlteredRules { change, untried, .. } in altered.iter().filter(|it| !it.is_told_apart) {
+        let doubt = match *untried > 0 {
+            true => format!(" (out of reach on {})", counted(&untried.to_string(), "test")),
+            false => String::new(),
+        };
+        writeln!(out, "Missed:   {change}{doubt}")?;
+    }
+    Ok(())
+}
