@@ -129,25 +129,28 @@ impl Tests {
         let mut wording = Wording::default();
         add_extents(&mut wording, &result);
         out.details(&wording, 10)?;
-        Ok(write_altered(&set.altered, out)?)
+        Ok(write_altered(set, out)?)
     }
 }
 
-fn write_altered(altered: &[AlteredRules], out: &mut Output) -> io::Result<()> {
-    let told = altered.iter().filter(|it| it.is_told_apart).count();
-    if !altered.is_empty() {
-        writeln!(
-            out,
-            "Altered:  the tests tell {told} of {} altered games from the real one",
-            altered.len()
-        )?;
+fn write_altered(TestSet { altered, tests, .. }: &TestSet, out: &mut Output) -> io::Result<()> {
+    let (told, all) = (altered.iter().filter(|it| it.is_told_apart).count(), altered.len());
+    if all > 0 {
+        writeln!(out, "Altered:  the tests tell {told} of {all} altered games from the real one")?;
     }
+    let mut has_missed = false;
     for AlteredRules { change, untried, .. } in altered.iter().filter(|it| !it.is_told_apart) {
+        let is_missed = untried * 2 < tests.len() as i64;
+        let label = if is_missed { "Missed:" } else { "Unknown:" };
         let doubt = match *untried > 0 {
-            true => format!(" (out of reach on {})", counted(&untried.to_string(), "test")),
+            true => format!(" (not tried on {})", counted(&untried.to_string(), "test")),
             false => String::new(),
         };
-        writeln!(out, "Missed:   {change}{doubt}")?;
+        writeln!(out, "{label:10}{change}{doubt}")?;
+        has_missed |= is_missed;
+    }
+    if has_missed {
+        writeln!(out, "No input that was tried shows a missed slip, so it may change nothing.")?;
     }
     Ok(())
 }

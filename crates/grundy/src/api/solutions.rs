@@ -149,8 +149,7 @@ fn explain(
     }
     let name = &program.players[player as usize];
     if let Some(score) = score {
-        let first = &program.players[0];
-        words += &format!(" best play gives {first} a lead of {}, so", score.brief());
+        words += &format!(" the score under best play is {}, so", score.brief());
     }
     match winning_move {
         Some((from, to)) => {

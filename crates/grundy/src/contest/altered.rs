@@ -75,8 +75,13 @@ impl Editor<'_> {
                     _
                 )
         );
-        // A number is moved wherever it stands.
-        for sign in ["-", "+"].into_iter().filter(|_| !matches!(bound.form, TermKind::Number(_))) {
+        // A number is moved wherever it stands, and that moves such a bound too.
+        let is_number = |term: &Term| matches!(term.form, TermKind::Number(_));
+        let is_moved = match &bound.form {
+            TermKind::Binary(Operator::Add | Operator::Sub, pair) => is_number(&pair[1]),
+            _ => is_number(bound),
+        };
+        for sign in ["-", "+"].into_iter().filter(|_| !is_moved) {
             let shifted =
                 if is_plain { format!("{text} {sign} 1") } else { format!("({text}) {sign} 1") };
             self.replace(around, bound.span.range(), shifted);

@@ -24,7 +24,7 @@ const MAX_REMEMBERED: usize = 300;
 pub(super) enum Effort {
     Brief,
     Full,
-    /// Full, but the first such input gets time for a law to be found, which then serves the rest.
+    /// Full, or once in a call enough for a law to be found, which then serves the other inputs.
     Patient,
 }
 
@@ -109,26 +109,30 @@ impl Shares {
         (self.limit() / parts).as_nanos().try_into().unwrap_or(Ticks::MAX / 2)
     }
 
+    pub(super) fn full(&self) -> Ticks {
+        self.part(FULL_SHARES)
+    }
+
     /// An input's share in milliseconds. Each smaller one that was out of reach halves it.
-    pub(super) fn of(&mut self, input: &Written, effort: Effort) -> u64 {
+    pub(super) fn of(&self, input: &Written, effort: Effort) -> u64 {
         let share = match effort {
-            Effort::Patient if !std::mem::replace(&mut self.has_been_patient, true) => {
-                self.part(PATIENT_SHARES)
-            }
-            Effort::Brief => (self.part(FULL_SHARES) / BRIEF_PARTS) >> self.setbacks_below(input),
-            _ => self.part(FULL_SHARES) >> self.setbacks_below(input),
+            Effort::Patient if !self.has_been_patient => self.part(PATIENT_SHARES),
+            Effort::Brief => (self.full() / BRIEF_PARTS) >> self.setbacks_below(input),
+            _ => self.full() >> self.setbacks_below(input),
         };
         self.affordable(share.max(LEAST) + FOR_EACH_NUMBER * input.numbers.len() as u64)
     }
 
     pub(super) fn note_work(&mut self, ticks: Ticks, time: Duration) {
+        self.has_been_patient |= ticks > 2 * self.full();
         // A short answer is mostly work that the meter does not count.
         if ticks > LEAST {
             (self.ticks, self.time) = (self.ticks.saturating_add(ticks), self.time + time);
         }
     }
 
-    pub(super) fn note_setback(&mut self, input: &Written) {
+    pub(super) fn note_setback(&mut self, input: &Written, effort: Effort) {
+        self.has_been_patient |= effort == Effort::Patient;
         if self.setbacks.len() < MAX_REMEMBERED && self.setbacks_below(input) < 10 {
             self.setbacks.push(Setback { length: input.numbers.len(), sum: input.sum.clone() });
         }

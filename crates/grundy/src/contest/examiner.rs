@@ -201,7 +201,7 @@ impl<'a> Examiner<'a> {
         let milliseconds = self.shares.of(&input, effort);
         let test = self.answer_within(input, milliseconds)?;
         if let Some(test) = test.as_ref().filter(|test| !test.is_answered()) {
-            self.shares.note_setback(&test.input);
+            self.shares.note_setback(&test.input, effort);
             self.skipped += 1;
         }
         Ok(test)

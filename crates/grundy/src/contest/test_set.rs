@@ -112,24 +112,24 @@ impl Examiner<'_> {
             until,
         };
         let kinds = [
-            kind(Box::new(Exhaustive::new(2000)) as Box<dyn Source>, 6, 500, true, 0.08),
+            kind(Box::new(Exhaustive::new(2000)) as Box<dyn Source>, 6, 500, true, 0.06),
             kind(
                 Box::new(Random::new(Scale::Small, 2000, random.fork(), self)),
                 8,
                 200,
                 true,
-                0.16,
+                0.12,
             ),
-            kind(Box::new(Largest::new(random.fork())), 14, 40, false, 0.55),
-            kind(Box::new(Extremes::new(Extreme::Boundaries, random.fork())), 14, 42, false, 0.63),
-            kind(Box::new(Extremes::new(Extreme::Edges, random.fork())), 12, 36, false, 0.70),
+            kind(Box::new(Extremes::new(Extreme::Edges, random.fork())), 12, 36, false, 0.32),
+            kind(Box::new(Extremes::new(Extreme::Boundaries, random.fork())), 14, 42, false, 0.37),
             kind(
                 Box::new(Random::new(Scale::Growing, 400, random.fork(), self)),
                 6,
                 60,
                 true,
-                0.76,
+                0.42,
             ),
+            kind(Box::new(Largest::new(random.fork())), 14, 40, false, 0.82),
         ];
         for kind in kinds {
             let added = self.add_kind(kind, &mut selection);
@@ -163,17 +163,19 @@ impl Examiner<'_> {
         };
         let gathered = gather();
         unless_time_is_up(gathered, selection)?;
-        let packs = if room > 1 && tests.len() > 2 * kind.share { kind.share / 2 } else { 0 };
+        let are_small = tests.iter().filter(|test| test.input.numbers.len() <= QUICK).count();
+        let packs = if room > 1 && are_small > 2 * kind.share { kind.share / 2 } else { 0 };
         selection.choose(&mut tests, kind.share - packs, kind.is_by_output);
         if packs > 0 {
             let rest = tests.split_off(tests.len().min(packs * room));
             for (place, pack) in
                 self.pack(std::mem::replace(&mut tests, rest))?.into_iter().enumerate()
             {
-                match place < packs {
-                    true => selection.add(pack.whole),
-                    false if pack.members.is_empty() => tests.push(pack.whole),
-                    false => tests.extend(pack.members),
+                tests.extend(pack.members);
+                if place < packs {
+                    selection.add(pack.whole);
+                } else if pack.whole.input.draft.cases.len() == 1 {
+                    tests.push(pack.whole);
                 }
             }
         }
@@ -264,7 +266,7 @@ impl Examiner<'_> {
             Spare,
             All,
         }
-        for pass in [Pass::Quick, Pass::All, Pass::Spare, Pass::All] {
+        for pass in [Pass::Quick, Pass::Spare, Pass::Quick, Pass::All] {
             let mut place = 0;
             while let Some(suspect) = suspects.get_mut(place) {
                 suspect.agrees.resize(selection.tests.len(), false);

@@ -80,13 +80,13 @@ pub(crate) fn investigate(examiner: &mut Examiner, run: &Run, seed: u64) -> Fall
             Box::new(Random::new(Scale::Small, scaled(SMALL_TESTS), random.fork(), examiner)),
             share(20, 4, true),
         ),
-        (Box::new(Largest::new(random.fork())), share(2, 4, false)),
         (Box::new(Extremes::new(Extreme::Boundaries, random.fork())), share(8, 2, false)),
         (Box::new(Extremes::new(Extreme::Edges, random.fork())), share(8, 2, false)),
         (
             Box::new(Random::new(Scale::Growing, scaled(GROWING_TESTS), random.fork(), examiner)),
             share(8, 3, false),
         ),
+        (Box::new(Largest::new(random.fork())), share(2, 4, false)),
     ];
     let (others, mut shares): (Vec<_>, Vec<_>) = others.into_iter().unzip();
     shares.insert(0, share(20, 6, true));

@@ -18,9 +18,11 @@ use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_theory::bisect;
 
-/// Shrinking stops after this many runs, or this many that timed out.
+/// Shrinking stops after this many runs, or this many that timed out. The rest bound its loops.
 const MAX_RUNS: u64 = 6000;
 const MAX_TIMEOUTS: u64 = 4;
+const MAX_BISECTIONS: usize = 4;
+const MAX_PASSES: usize = 48;
 /// The open-ended search stops once it has waited this long for the program without a gain.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// It looks at this many steps of the enumeration, and this many short inputs with large numbers.
@@ -39,6 +41,12 @@ struct Counted {
     counter: Option<FieldId>,
     /// None for the cases.
     fields: Vec<FieldId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lowering {
+    ToSmall,
+    ToAny,
 }
 
 struct Shrinker<'a, 'e, 't> {
@@ -63,20 +71,22 @@ pub(super) fn shrink(
     let mut shrinker =
         Shrinker { least, examiner, trials, last_run, last_timeout, last_wait: None };
     let mut extremes = None;
-    while shrinker.may_go_on() {
+    for pass in 0..MAX_PASSES {
         let before = shrinker.input().fingerprint();
         shrinker.cut_all(vec![])?;
+        // Large numbers take many runs to lower, so there should be as few as can be by then.
+        shrinker.for_at_most(3 * PATIENCE, |it| it.try_shorter(&mut extremes, &mut random))?;
         shrinker.change_all_numbers()?;
-        shrinker.lower_each()?;
+        shrinker.lower_each(Lowering::ToSmall)?;
         if shrinker.input().fingerprint() != before {
             continue;
         }
-        shrinker.last_wait = Some(shrinker.trials.waited + PATIENCE);
-        let has_gained = shrinker.try_shorter(&mut extremes, &mut random)?
-            || shrinker.try_earlier()?
-            || shrinker.change_pairs()?;
-        shrinker.last_wait = None;
-        if !has_gained {
+        // Where failures are scattered, each pass may gain a little without end.
+        let time = if pass < MAX_PASSES / 4 { Duration::MAX } else { PATIENCE };
+        shrinker.for_at_most(time, |it| it.lower_each(Lowering::ToAny).map(|()| true))?;
+        if shrinker.input().fingerprint() == before
+            && !shrinker.for_at_most(PATIENCE, |it| Ok(it.try_earlier()? || it.change_pairs()?))?
+        {
             break;
         }
     }
@@ -105,6 +115,18 @@ impl Shrinker<'_, '_, '_> {
         self.trials.runs < self.last_run
             && self.trials.timeouts < self.last_timeout
             && self.last_wait.is_none_or(|last| self.trials.waited < last)
+    }
+
+    /// Takes an open-ended step, which may wait this long for the program.
+    fn for_at_most(
+        &mut self,
+        time: Duration,
+        step: impl FnOnce(&mut Self) -> Fallible<bool>,
+    ) -> Fallible<bool> {
+        self.last_wait = self.trials.waited.checked_add(time);
+        let has_gained = step(self);
+        self.last_wait = None;
+        has_gained
     }
 
     /// The test of an input that would be a gain, unless it is known to pass.
@@ -257,16 +279,14 @@ impl Shrinker<'_, '_, '_> {
         }
     }
 
-    fn lower_each(&mut self) -> Fallible<()> {
-        let input = self.input().clone();
-        let mut likely = vec![];
-        if input.largest > 4 * SMALL {
-            likely = self.examiner.boundaries(&input, &input.largest)?;
-            likely.truncate(40);
+    fn lower_each(&mut self, lowering: Lowering) -> Fallible<()> {
+        let (input, mut likely) =
+            (self.input().clone(), Vec::from_iter((0..=SMALL).map(Int::from)));
+        if lowering == Lowering::ToAny && input.largest > 4 * SMALL {
+            likely.extend(self.examiner.boundaries(&input, &input.largest)?.into_iter().take(48));
+            let powers = (4..input.largest.bits().min(130)).map(|bits| Int::ONE.shl(bits));
+            likely.extend(powers.flat_map(|power| [&power - 1, power]));
         }
-        likely.extend((0..=SMALL).map(Int::from));
-        let powers = (4..input.largest.bits().min(130)).map(|bits| Int::ONE.shl(bits));
-        likely.extend(powers.flat_map(|power| [&power - 1, power]));
         likely.sort_unstable();
         likely.dedup();
         for place in 0..FEW_NUMBERS {
@@ -274,15 +294,15 @@ impl Shrinker<'_, '_, '_> {
             let equal: Vec<usize> =
                 (place..numbers.len()).filter(|&other| numbers[other] == numbers[place]).collect();
             if equal.len() > 1 {
-                self.lower(&equal, &likely)?;
+                self.lower(&equal, &likely, lowering)?;
             }
-            self.lower(&[place], &likely)?;
+            self.lower(&[place], &likely, lowering)?;
         }
         Ok(())
     }
 
     /// Lowers the numbers at some places together: to the likely sizes, and then by bisection.
-    fn lower(&mut self, places: &[usize], likely: &[Int]) -> Fallible<()> {
+    fn lower(&mut self, places: &[usize], likely: &[Int], lowering: Lowering) -> Fallible<()> {
         let (numbers, with) = self.numbers();
         let Some(number) = numbers.get(places[0]) else { return Ok(()) };
         let at = |size: &Int| {
@@ -297,8 +317,11 @@ impl Shrinker<'_, '_, '_> {
             self.improve_drafts(likely.iter().filter(|size| **size < number.abs()).map(at))?;
         }
         let mut stride = Int::ONE;
-        while current(self) > SMALL && self.may_go_on() {
+        for _ in 0..MAX_BISECTIONS {
             let size = current(self);
+            if lowering == Lowering::ToSmall || size <= SMALL {
+                break;
+            }
             // What fails at a number and some way below it may well fail at each such step.
             bisect(Int::ZERO, size.div_floor(&stride) + 1, |steps| {
                 self.improve_drafts([at(&(&size - steps * &stride))])
@@ -324,6 +347,16 @@ impl Shrinker<'_, '_, '_> {
         if self.input().largest <= 4 * SMALL && self.input().numbers.len() <= FEW_NUMBERS {
             return Ok(false);
         }
+        // One item may fail alone where no list that keeps it beside some of the others does.
+        let (layout, draft) = (&self.examiner.layout, &self.input().draft);
+        let lists = layout.ids().filter(|&id| layout.columns[id].is_sequence());
+        let alone = lists.flat_map(|id| {
+            let items = draft.rows(layout, id).concat();
+            let some = items.iter().step_by(items.len().div_ceil(SMALL as usize).max(1));
+            some.map(|item| draft.with_list(layout, id, vec![item.clone()])).collect::<Vec<_>>()
+        });
+        let alone: Vec<Draft> = alone.collect();
+        self.improve_drafts(alone)?;
         if extremes.is_none() {
             let kinds =
                 [Extreme::Boundaries, Extreme::Edges].map(|it| it.inputs(self.examiner, random));

@@ -66,7 +66,7 @@ impl Source for Extremes {
         if is_daunting && self.unanswered >= MAX_UNANSWERED {
             return Ok(Some(vec![]));
         }
-        let effort = if self.unanswered < 2 { Effort::Full } else { Effort::Brief };
+        let effort = if self.unanswered < 1 { Effort::Patient } else { Effort::Brief };
         let Some(test) = examiner.answer(input, effort)? else { return Ok(Some(vec![])) };
         self.unanswered += usize::from(!test.is_answered());
         let twin = examiner.losing_twin(&test)?;

@@ -96,8 +96,8 @@ impl Growth {
 enum Job {
     Start,
     Try(Style, Effort),
-    /// The next scale to try, and the largest test so far with its scale.
-    Grow(Growth, i64, Option<(i64, Box<Test>)>),
+    /// The next scale to try, and the largest so far with its test, unless that has been given.
+    Grow(Growth, i64, Option<(i64, Option<Box<Test>>)>),
 }
 
 pub(crate) struct Largest {
@@ -131,14 +131,17 @@ impl Largest {
             self.jobs.extend(growths.map(|growth| Job::Grow(growth, 3, None)));
         }
         let effort = if is_in_reach { Effort::Full } else { Effort::Brief };
-        self.jobs.extend(styles.into_iter().skip(1).map(|style| Job::Try(style, effort)));
+        // Writing an input costs time too, so few are tried where the first was out of reach.
+        let others = styles.into_iter().enumerate().skip(1);
+        let others = others.filter(|(place, _)| is_in_reach || [1, 2, 6].contains(place));
+        self.jobs.extend(others.map(|(_, style)| Job::Try(style, effort)));
         Ok(first)
     }
 
     fn grow(
         &mut self,
         (growth, scale): (Growth, i64),
-        mut best: Option<(i64, Box<Test>)>,
+        mut best: Option<(i64, Option<Box<Test>>)>,
         examiner: &mut Examiner,
     ) -> Fallible<Option<Test>> {
         let highest =
@@ -155,21 +158,28 @@ impl Largest {
                 true => scale + scale / 2,
                 false => 2 * scale,
             };
-            best = Some((scale, Box::new(test)));
-            if scale < end {
-                self.jobs.push_front(Job::Grow(growth, next.min(end), best));
-                return Ok(None);
+            let is_costly = test.cost > examiner.shares.full() / 3;
+            if scale < end && !is_costly {
+                // One test of each number of digits makes a ladder of sizes.
+                let is_rung = growth == Growth::Both
+                    && scale >= 100
+                    && best.as_ref().is_some_and(|(last, _)| last.ilog10() < scale.ilog10());
+                let (given, kept) =
+                    if is_rung { (Some(test), None) } else { (None, Some(Box::new(test))) };
+                self.jobs.push_front(Job::Grow(growth, next.min(end), Some((scale, kept))));
+                return Ok(given);
             }
+            best = Some((scale, Some(Box::new(test))));
         }
         let Some((scale, test)) = best else { return Ok(None) };
         let (smaller, cases) = (scale - scale / 4, examiner.room_for_cases().min(8) as i64);
         let others = [
             Style { cases, ..growth.style(scale / 2, 3) },
-            growth.style(smaller, 2),
+            growth.style(scale / 2, 2),
             growth.style(smaller, 1),
         ];
         others.into_iter().for_each(|style| self.jobs.push_front(Job::Try(style, Effort::Full)));
-        Ok(Some(*test))
+        Ok(test.map(|test| *test))
     }
 }
 
