@@ -144,7 +144,7 @@ fn the_enumeration_gives_each_valid_input_once() {
         ("read n in 1 to 3, a[n] in 0 to 1e9; let most = 5; require sum(a) < most", 5 + 15 + 35),
         ("read n in 3 to 3, a[n] in 1 to 6; require a == reversed(sorted(a))", 56),
         ("read n in 4 to 4, a[n] in 1 to 4; require all(a[i] < a[i + 1] for i in 1 to 2)", 16),
-        ("read n in 1 to 9, m in range(20, 0, -3); require 10 <= n * m <= 20 and n != 3", 10),
+        ("read n in 1 to 9, m in range(20, 0, -3); require 10 <= n * m <= 20 and n != 3", 12),
         (
             "read n in 1 to 2; read n times s[1 to 3] of \"ab\"; require sum(len(w) for w in s) <= 3",
             34,
