@@ -37,16 +37,17 @@ enum Lang {
 impl Emit {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         options.with_game(&self.game, None, options.budget(), |_, game| {
-            let program = game.emit(match self.lang {
+            let emitted = game.emit_with_warnings(match self.lang {
                 Lang::Cpp => Language::Cpp,
                 Lang::Python => Language::Python,
                 Lang::Rust => Language::Rust,
             })?;
+            emitted.warnings.iter().for_each(|warning| warn(format_args!("{warning}")));
             if options.json {
-                write_json(out, &json!({ "program": program }))
+                write_json(out, &json!(emitted))
             } else {
                 out.keep_exact();
-                Ok(out.write_all(program.as_bytes())?)
+                Ok(out.write_all(emitted.program.as_bytes())?)
             }
         })
     }

@@ -5,10 +5,8 @@ use std::io;
 use serde::Serialize;
 
 use super::numbers::Int;
-use super::patterns::describe_law;
 use super::{Evidence, Game, Move, Verdict};
 use crate::contest::{Analysis, Examiner, Test, investigate};
-use crate::emit::{Language, emit};
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::int;
 use grundy_base::stop::Stop;
@@ -222,14 +220,6 @@ impl Game {
                 coverage: findings.coverage,
                 rests_on_conjecture: game.evidence() != Evidence::Proved,
             })
-        })
-    }
-
-    /// A stand-alone solution of the judge section. It is out of reach unless one can be written that
-    /// is right, and quick, on every input that the section allows.
-    pub fn emit(&mut self, language: Language) -> Result<String, Error> {
-        self.call(None, 0, |game, meter| {
-            emit(&mut game.session, &game.params, language, describe_law, meter)
         })
     }
 }

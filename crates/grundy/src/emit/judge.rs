@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::Language::{self, Python};
+use super::cost::{Work, most};
+use super::invariants::Nest;
 use super::language::BlockHead;
+use super::loops::Loops;
 use super::snippet::{Snippet, ValueKind};
 use super::terms::{Translator, unsupported};
 use super::uses::{Uses, evaluated, params_needed_early, params_read};
@@ -10,7 +14,7 @@ use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::lower::Interval;
 use grundy_rules::lower::algebra::{range_ends, written_items};
-use grundy_rules::typed::{Clause, Domain, Expr, Field, Length, ListOp, Repeat, Step};
+use grundy_rules::typed::{Clause, Domain, Expr, Field, Length, ListOp, Repeat, Step, Target};
 
 /// An input of under a terabyte has fewer words and cases than this.
 const MAX_WORDS: i64 = 1 << 40;
@@ -18,12 +22,21 @@ const MAX_WORDS: i64 = 1 << 40;
 const MAX_ON_CLOSING_LINE: i64 = (1 << 62) - 1;
 /// Stands for the number of cases where no statement bounds it, in estimates of time alone.
 const USUAL_CASES: u64 = 100;
+/// Statements often bound the total size of all cases. Estimates take it for about this many words.
+const USUAL_WORDS: f64 = 1e6;
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'t> {
+    /// `forget` is the statement that drops what is known of the game, if the program remembers anything.
+    Solve { forget: &'t str },
+    /// It checks the layout and the ranges of what it reads. Only Python does.
+    Validate,
+}
 
 /// Writes the steps of a judge section.
 pub(super) struct JudgeWriter<'t, 'a> {
-    translator: &'t mut Translator<'a>,
-    /// The statement that drops what is known of the game, if the program remembers anything.
-    forget: &'t str,
+    pub(super) translator: &'t mut Translator<'a>,
+    pub(super) purpose: Purpose<'t>,
     /// Roughly how often the current step may run, and how many games one input may have.
     rounds: u64,
     games: u64,
@@ -36,10 +49,14 @@ pub(super) struct MainPart {
 }
 
 impl<'t, 'a> JudgeWriter<'t, 'a> {
-    pub(super) fn write(translator: &'t mut Translator<'a>, forget: &'t str) -> Fallible<MainPart> {
+    pub(super) fn write(
+        translator: &'t mut Translator<'a>,
+        steps: &[Step],
+        purpose: Purpose<'t>,
+    ) -> Fallible<MainPart> {
         let (program, mut text) = (translator.program, String::new());
-        let open = params_read(&program.judge);
-        for param in params_needed_early(program)? {
+        let open = params_read(steps);
+        for param in params_needed_early(steps, &program.library)? {
             match (&translator.params[param], &program.library.params[param].default) {
                 // An input that needs it early is an error.
                 (None, None) => continue,
@@ -55,8 +72,8 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             let value = translator.given_param(param)?;
             text += &assignment(translator, param, value)?;
         }
-        let mut writer = JudgeWriter { translator, forget, rounds: 1, games: 1 };
-        text += &writer.steps(&program.judge)?;
+        let mut writer = JudgeWriter { translator, purpose, rounds: 1, games: 1 };
+        text += &writer.steps(steps)?;
         Ok(MainPart { text, games: writer.games })
     }
 
@@ -72,20 +89,33 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
                         Some(until) => self.read_or_stop(times.as_ref(), fields, until)?,
                     };
                     text += &std::mem::take(&mut held);
-                    text += &self.set_params(fields)?;
+                    text += &self.set_params(fields.iter().map(|field| field.target))?;
                 }
-                Step::Forget(_) | Step::Require(_) => {}
-                Step::Set(..) | Step::PrintOneOf { .. } => {
-                    return unsupported("`set` or `print one of`");
+                Step::Forget(_) => {}
+                Step::Require(condition) => {
+                    text += &self.keep_lets(evaluated(step), &[])?;
+                    text += &self.requirement(condition)?;
                 }
-                Step::Print { items, clauses } => {
+                Step::Set(target, value) => {
+                    text += &self.keep_lets(evaluated(step), &[])?;
+                    let (value, name) =
+                        (self.translator.number(value)?, self.translator.name("given"));
+                    text += &self.translator.language.declare(&name, &value, false);
+                    self.bind(*target, Snippet::place(name, value.kind));
+                    text += &self.set_params([*target])?;
+                }
+                Step::Print { items, clauses } | Step::PrintOneOf { items, clauses } => {
                     text += &self.keep_lets(evaluated(step), &[])?;
                     let next = later
                         .iter()
                         .find(|step| matches!(step, Step::Read { .. } | Step::Cases { .. }));
                     let may_close = matches!(next, Some(Step::Read { until: Some(_), .. }));
+                    let waits = later.iter().take_while(|step| !matches!(step, Step::Read { .. }));
+                    if may_close && waits.into_iter().any(|step| matches!(step, Step::Set(..))) {
+                        return unsupported("a `set` between a `print` and a closing line");
+                    }
                     *if may_close { &mut held } else { &mut text } +=
-                        &self.print(items, clauses)?;
+                        &self.print(items, clauses, matches!(step, Step::PrintOneOf { .. }))?;
                 }
                 Step::Cases { repeat, counter } => {
                     text += &self.keep_lets(steps[place..].iter().flat_map(evaluated), later)?;
@@ -118,16 +148,9 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             {
                 continue;
             }
-            let (value, name) =
-                (translator.code(&function.body)?.typed(language), translator.name("kept"));
-            text += &language.statement(&language.pick(
-                format!("auto {name} = lazily([&] {{ return {}; }})", value.text),
-                format!("{name} = lazily(lambda: {})", value.text),
-                format!("let {name} = lazily(|| {})", value.owned(language)),
-            ));
-            let called =
-                language.pick(format!("{name}()"), format!("{name}()"), format!("(*{name}.get())"));
-            translator.kept.insert(index, Snippet::place(called, value.kind));
+            let (declaration, value) = translator.lazy(&function.body)?;
+            text += &language.nest(&[declaration], String::new());
+            translator.kept.insert(index, value);
         }
         Ok(text)
     }
@@ -142,9 +165,23 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
         just_read.retain(|param, _| !params.contains(param));
     }
 
-    fn print(&mut self, items: &[Expr], clauses: &[Clause]) -> Fallible<String> {
+    /// With `is_one`, only the first of the lines is printed.
+    fn print(&mut self, items: &[Expr], clauses: &[Clause], is_one: bool) -> Fallible<String> {
+        let (rounds, mut items) = (self.translator.tally.rounds, items.to_vec());
+        let loops = self.translator.loops(clauses, &mut items)?;
+        let text = loops.map(|loops| self.lines(&items, &loops, is_one)).transpose()?;
+        self.translator.tally.rounds = rounds;
+        Ok(text.unwrap_or_default())
+    }
+
+    fn lines(
+        &mut self,
+        items: &[Expr],
+        Loops { headers, .. }: &Loops,
+        is_one: bool,
+    ) -> Fallible<String> {
         let (language, translator) = (self.translator.language, &mut *self.translator);
-        let Some((headers, _)) = translator.headers(clauses)? else { return Ok(String::new()) };
+        translator.spend(Work::Word, 2.0);
         let line = match items {
             [only] => translator.code(only)?,
             _ => {
@@ -158,7 +195,29 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             format!("print({})", line.text),
             format!("writeln!(out, \"{{}}\", {}).unwrap()", line.text),
         );
-        Ok(language.nest(&headers, language.statement(&statement)))
+        Ok(match language {
+            _ if !is_one => language.nest(headers, language.statement(&statement)),
+            Python => {
+                let lines = Language::generator(&line.operand(5), headers);
+                language.block(&format!("for line in ({lines})"), "print(line)\nbreak\n")
+            }
+            _ => {
+                let body = language.statement(&statement) + &language.statement("return");
+                language.statement(&language.called_block(&language.nest(headers, body)))
+            }
+        })
+    }
+
+    /// The steps of one case, of which an input has up to `count`.
+    fn case(&mut self, body: &[Step], count: u64) -> Fallible<String> {
+        self.rounds = self.rounds.saturating_mul(count);
+        self.outdate(&params_read(body));
+        self.translator.tally.rounds = 1.0;
+        let (before, text) = (self.translator.tally.clone(), self.steps(body)?);
+        let tally = &mut self.translator.tally;
+        let largest = (USUAL_WORDS / (tally.words - before.words).max(1.0)).max(1.0);
+        tally.repeat_since(&before, largest.min(count as f64));
+        Ok(text)
     }
 
     fn cases(&mut self, repeat: &Repeat, counter: usize, body: &[Step]) -> Fallible<String> {
@@ -173,17 +232,17 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             if let (Some(BlockHead::Range { high, .. }), true) = (&mut header, is_read_again) {
                 high.text = format!("({})", high.text);
             }
-            self.rounds =
-                self.rounds.saturating_mul(rounds.high().map_or(u64::MAX, Int::saturating_u64));
-            self.outdate(&params_read(body));
-            return Ok(language.nest(header.as_slice(), self.steps(body)?));
+            let body = self.case(body, rounds.high().map_or(u64::MAX, Int::saturating_u64))?;
+            return Ok(language.nest(header.as_slice(), body));
         }
-        self.rounds = self.rounds.saturating_mul(USUAL_CASES);
-        self.outdate(&params_read(body));
         let name = self.translator.name("case");
         let count = Snippet::place(&name, ValueKind::Int(Interval::between(1, MAX_WORDS)));
         self.translator.slots.insert(counter, count);
         let head = match repeat {
+            // A case that reads nothing must not run for ever.
+            Repeat::UntilEnd if matches!(self.purpose, Purpose::Validate) => {
+                "for _ in cases_left()"
+            }
             Repeat::UntilEnd => language.pick(
                 "while (cin >> ws, !cin.eof())",
                 "while words",
@@ -192,7 +251,8 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             _ => language.pick("while (true)", "while True", "loop"),
         };
         let start = language.declare(&name, &self.translator.literal(&Int::ZERO), true);
-        let (step, body) = (language.statement(&format!("{name} += 1")), self.steps(body)?);
+        let (step, body) =
+            (language.statement(&format!("{name} += 1")), self.case(body, USUAL_CASES)?);
         Ok(if body.contains(&name) {
             start + &language.block(head, &(step + &body))
         } else {
@@ -201,7 +261,7 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
     }
 
     /// The range of the numbers that a list allows.
-    fn allowed(&self, list: &Expr) -> Fallible<Interval> {
+    pub(super) fn allowed(&self, list: &Expr) -> Fallible<Interval> {
         let range = |expr: &Expr| Fallible::Ok(self.translator.kind_of(expr)?.range());
         let Some((low, high)) = range_ends(list) else { return range(list) };
         let (low, high) = (range(&low)?, range(&high)?);
@@ -210,6 +270,30 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
 
     /// What reads one field. A line that may close the cases is exempt from its ranges.
     fn reader(&mut self, field: &Field, may_close: bool) -> Fallible<Snippet> {
+        if let Purpose::Validate = self.purpose {
+            return self.checked_reader(field, may_close);
+        }
+        let (code, translator) = (self.trusting_reader(field, may_close)?, &mut *self.translator);
+        let is_word = matches!(field.domain, Domain::Letters(_));
+        let numbers = code.kind.numbers();
+        translator.spend(if is_word { Work::Call } else { Work::Word }, numbers);
+        translator.tally.words += translator.tally.rounds * numbers;
+        translator.tally.read_bytes +=
+            translator.tally.rounds * code.kind.bytes(translator.language);
+        Ok(code)
+    }
+
+    /// A validator's statements around one line of the input.
+    fn line(&self, fields: &[Field], reading: String) -> String {
+        match self.purpose {
+            Purpose::Solve { .. } => reading,
+            Purpose::Validate => {
+                format!("start_line({})\n{reading}end_line()\n", Python.string(&fields[0].name))
+            }
+        }
+    }
+
+    fn trusting_reader(&mut self, field: &Field, may_close: bool) -> Fallible<Snippet> {
         let language = self.translator.language;
         let call = |function: &str, argument: Option<&str>| {
             let arguments: Vec<&str> =
@@ -270,24 +354,25 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
         }
     }
 
-    fn bind(&mut self, field: &Field, variable: Snippet) {
-        if let Some(param) = field.target.param {
+    fn bind(&mut self, target: Target, variable: Snippet) {
+        if let Some(param) = target.param {
             self.outdate(&BTreeSet::from([param]));
             self.translator.just_read.insert(param, variable.clone());
         }
-        self.translator.slots.insert(field.target.slot, variable);
+        self.translator.slots.insert(target.slot, variable);
     }
 
-    /// Starts a new game, if a line has read any of its parameters.
-    fn set_params(&mut self, fields: &[Field]) -> Fallible<String> {
-        let mut text = String::new();
-        for (field, param) in fields.iter().filter_map(|field| Some((field, field.target.param?))) {
-            let value = self.translator.code(&Expr::var(field.target.slot))?;
+    /// Starts a new game, if any of these variables is one of its parameters.
+    fn set_params(&mut self, targets: impl IntoIterator<Item = Target>) -> Fallible<String> {
+        let (mut text, mut words) = (String::new(), 1.0_f64);
+        for (slot, param) in targets.into_iter().filter_map(|it| Some((it.slot, it.param?))) {
+            let value = self.translator.code(&Expr::var(slot))?;
+            words = words.max(most(&value.kind.length()));
             text += &assignment(self.translator, param, value)?;
         }
-        if !text.is_empty() {
-            self.games = self.rounds;
-            text += self.forget;
+        if let (Purpose::Solve { forget }, false) = (self.purpose, text.is_empty()) {
+            self.games = self.games.max(self.rounds.min((USUAL_WORDS / words).ceil() as u64));
+            text += forget;
         }
         Ok(text)
     }
@@ -303,14 +388,18 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
         JudgeWriter { translator: &mut within_ranges, ..*self }.read(times, fields, false)?;
         let had_long_list = self.translator.has_long_list;
         let text = self.read(times, fields, true)?;
-        let closes = BlockHead::If(self.translator.truth(until)?);
+        let mut closes = self.translator.truth(until)?;
+        if let Purpose::Validate = self.purpose {
+            closes = self.translator.call("judge_line", &[&closes], ValueKind::Bool);
+        }
         for field in fields {
             let [variable, narrow] =
                 [&*self.translator, &within_ranges].map(|it| it.slots[&field.target.slot].clone());
-            self.bind(field, Snippet { kind: narrow.kind, ..variable });
+            self.bind(field.target, Snippet { kind: narrow.kind, ..variable });
         }
-        self.translator.has_long_list = had_long_list;
-        Ok(text + &language.nest(&[closes], language.statement("break")))
+        (self.translator.has_long_list, self.translator.tally) =
+            (had_long_list, within_ranges.tally);
+        Ok(text + &language.nest(&[BlockHead::If(closes)], language.statement("break")))
     }
 
     fn read(
@@ -325,10 +414,16 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
                 let (value, name) =
                     (self.reader(field, may_close)?, self.translator.name(&field.name));
                 text += &language.declare(&name, &value, false);
-                self.bind(field, Snippet::place(name, value.kind));
+                self.bind(field.target, Snippet::place(name, value.kind));
             }
-            return Ok(text);
+            return Ok(self.line(fields, text));
         };
+        let (mut nest, rounds) = (Nest::default(), self.translator.tally.rounds);
+        let fields = &self.steady_fields(fields, &mut nest)[..];
+        text += &language.nest(&self.translator.invariants(&nest, 0)?, String::new());
+        if let Purpose::Validate = self.purpose {
+            text += &format!("check_count({}, \"lines\")\n", self.translator.number(times)?.text);
+        }
         let (row, mut body, mut columns) = (self.translator.slot(), String::new(), vec![]);
         let all = Expr::list(ListOp::To, [Expr::int(1), times.clone()]);
         let (header, rows) = self.translator.each(row, &all, false)?;
@@ -342,8 +437,9 @@ impl<'t, 'a> JudgeWriter<'t, 'a> {
             self.translator.slots.insert(field.target.slot, item);
             columns.push(Snippet::place(name, kind));
         }
-        fields.iter().zip(columns).for_each(|(field, column)| self.bind(field, column));
-        Ok(text + &language.nest(header.as_slice(), body))
+        fields.iter().zip(columns).for_each(|(field, column)| self.bind(field.target, column));
+        self.translator.tally.rounds = rounds;
+        Ok(text + &language.nest(header.as_slice(), self.line(fields, body)))
     }
 }
 

@@ -1,17 +1,33 @@
 //! Writes the function `label`, which carries out a plan.
 
 use super::Language::Cpp;
+use super::cost::Work;
 use super::moves::{Functions, choice};
 use super::plan::{ProgramPlan, Repetition, Technique};
+use super::questions::takes_player;
 use super::snippet::{Snippet, ValueKind};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_proof::Labelling;
+use grundy_proof::scores::ScorePeriod;
 use grundy_rules::lower::Interval;
 use grundy_rules::lower::algebra::{apply, at_most, minus, plus, substitute, times};
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Expr, ListOp, Op, Player};
 use grundy_theory::periods::{MISSING, Sequence};
+
+/// The result of a function that gives a number.
+pub(super) fn number() -> ValueKind {
+    ValueKind::Int(Interval::new(None, None))
+}
+
+/// The parts of a program that label heaps.
+pub(super) struct Labeller {
+    pub(super) functions: String,
+    /// Declares what they remember of one game, and the types that this needs.
+    pub(super) memory: String,
+    pub(super) types: String,
+}
 
 impl Functions<'_, '_> {
     fn sequence(&mut self, sequence: &Sequence) -> Fallible<Expr> {
@@ -96,7 +112,9 @@ impl Functions<'_, '_> {
     fn labelled(&mut self, labelling: &Labelling, count: usize) -> Fallible<Expr> {
         match labelling {
             Labelling::Sequence(sequence) => self.sequence(sequence),
-            Labelling::Formula(formula) if self.measure == Measure::Outcome => {
+            Labelling::Formula(formula)
+                if self.translator.questions.measure == Measure::Outcome =>
+            {
                 Ok(Expr::op(Op::Not, [formula.expr.clone()]))
             }
             Labelling::Formula(formula) => Ok(formula.expr.clone()),
@@ -139,6 +157,32 @@ impl Functions<'_, '_> {
         }
     }
 
+    fn score_period(&mut self, law: &ScorePeriod, player: Player) -> Fallible<Expr> {
+        let (preperiod, period) = (law.preperiod(), law.period());
+        let lines = (0..preperiod + period).map(|size| law.line(&size.into(), player));
+        let (starts, rises): (Vec<Int>, Vec<Int>) = lines
+            .map(|line| line.map(|line| (line.start, line.saltus)).unwrap_or_default())
+            .unzip();
+        let past = apply(Op::Max, [plus(Expr::var(0), -(preperiod as i64)), Expr::int(0)]);
+        let place = apply(
+            Op::Add,
+            [
+                apply(Op::Min, [Expr::var(0), Expr::int(preperiod)]),
+                apply(Op::Mod, [past.clone(), Expr::int(period)]),
+            ],
+        );
+        let at_place = |list: Expr| Expr::list(ListOp::Index, [list, place.clone()]);
+        let start = at_place(self.translator.constant("SCORES", &starts)?);
+        if rises.iter().all(Int::is_zero) {
+            return Ok(start);
+        }
+        let rise = at_place(self.translator.constant("RISES", &rises)?);
+        Ok(Expr::op(
+            Op::Add,
+            [start, Expr::op(Op::Mul, [apply(Op::Div, [past, Expr::int(period)]), rise])],
+        ))
+    }
+
     /// A section of the library with its blanks filled in.
     fn filled(&mut self, section: &str, blanks: &[(&str, Expr)]) -> Fallible<String> {
         let mut text = self.translator.language.section(section);
@@ -156,7 +200,7 @@ impl Functions<'_, '_> {
             .quoted(Snippet::place("cell", ValueKind::Int(Interval::between(0, 1_i64 << 40))));
         let axes = extents.iter().enumerate().map(|(axis, &extent)| (Expr::var(axis + 1), extent));
         for (number, extent) in
-            axes.chain(self.form.partisan.then(|| (self.player.clone(), 2))).rev()
+            axes.chain(takes_player(&self.form.program).then(|| (self.player.clone(), 2))).rev()
         {
             offset = apply(Op::Add, [offset, times(number, row)]);
             decoded.insert(
@@ -196,39 +240,6 @@ impl Functions<'_, '_> {
             .replace("$decoded", &decoded))
     }
 
-    /// The body of a search, whose key is the heap's numbers and then the player.
-    fn search(&mut self) -> Fallible<String> {
-        let (language, has_lists) =
-            (self.translator.language, self.form.program.fields.has_lists());
-        let player = self.form.partisan.then(|| self.player.clone());
-        let numbers = (0..self.form.arity()).filter(|_| !has_lists).map(Expr::var);
-        let numbers: Vec<Expr> = numbers.chain(player).collect();
-        let (count, listed) = (numbers.len() as i64, Expr::list(ListOp::Literal, numbers));
-        let key = match count {
-            0 => Expr::var(0),
-            _ if has_lists => Expr::list(ListOp::Concat, [Expr::var(0), listed]),
-            _ => listed,
-        };
-        let key = self.translator.code(&key)?;
-        let stored = self.translator.quoted(Snippet::place("key", key.kind.clone()));
-        let item = |place: i64| Expr::list(ListOp::Index, [stored.clone(), Expr::int(place)]);
-        let arguments = match count {
-            0 => vec![stored.clone()],
-            _ if has_lists => vec![
-                Expr::list(ListOp::Slice([false, true, false]), [stored.clone(), Expr::int(-1)]),
-                item(-1),
-            ],
-            _ => (0..count).map(item).collect(),
-        };
-        let arguments =
-            arguments.iter().map(|argument| Ok(self.translator.code(argument)?.owned(language)));
-        let arguments = arguments.collect::<Fallible<Vec<_>>>()?.join(", ");
-        Ok(language
-            .section("memoised search")
-            .replace("$key", &key.owned(language))
-            .replace("$heap", &arguments))
-    }
-
     /// Returns a formula's value, and records its range.
     fn returning_label(&mut self, label: &Expr) -> Fallible<String> {
         let (range, labels) =
@@ -237,9 +248,21 @@ impl Functions<'_, '_> {
         self.returning(label)
     }
 
-    pub(super) fn label(&mut self, plan: &ProgramPlan) -> Fallible<String> {
-        let (language, number) = (self.translator.language, ValueKind::Int(Interval::point(0)));
+    /// The function `label` with those that it calls, and what they remember.
+    pub(super) fn label(&mut self, plan: &ProgramPlan) -> Fallible<Labeller> {
+        let (language, mut memory) = (self.translator.language, String::new());
         let body = match &plan.technique {
+            Technique::Search => return self.search("label", None),
+            Technique::Intervals { game, is_dense } => return self.intervals(game, *is_dense),
+            Technique::Retrograde => return self.retrograde(),
+            Technique::ScorePeriod(law) => {
+                let mut label = self.score_period(law, Player::First)?;
+                if takes_player(&self.form.program) {
+                    let second = self.score_period(law, Player::Second)?;
+                    label = choice(self.is_player(Player::First), label, second);
+                }
+                self.returning_label(&label)?
+            }
             Technique::Law { labellings, has_params } => {
                 let count = self.form.arity() + if *has_params { self.form.open.len() } else { 0 };
                 let laws = labellings
@@ -254,7 +277,7 @@ impl Functions<'_, '_> {
             Technique::Closed(label) => self.returning_label(label)?,
             Technique::Maximum(most) => {
                 let before = substitute(most, 0, &plus(Expr::var(0), -1));
-                let cap = if self.measure == Measure::Outcome {
+                let cap = if self.translator.questions.measure == Measure::Outcome {
                     apply(Op::Min, [most.clone(), Expr::int(1)])
                 } else {
                     most.clone()
@@ -265,25 +288,47 @@ impl Functions<'_, '_> {
                 )?
             }
             Technique::Segments { amounts, near } => {
+                memory = language.section("segment state");
                 let amounts =
                     self.translator.code(&Expr::list(ListOp::Literal, amounts.clone()))?.text;
-                let cap = if self.measure == Measure::Outcome { 1 } else { self.form.rules.len() };
+                let cap = if self.translator.questions.measure == Measure::Outcome {
+                    1
+                } else {
+                    self.form.rules.len()
+                };
                 let blanks = [("$near", Expr::int(near.clone())), ("$cap", Expr::int(cap))];
                 self.filled("segment label", &blanks)?.replace("$amounts", &amounts)
             }
-            Technique::Table { extents, repeat } => self.table(extents, repeat.as_ref())?,
-            Technique::Search => self.search()?,
+            Technique::Table { extents, repeat } => {
+                let is_small = self.translator.questions.labels.within(0, i32::MAX.into());
+                let cell = if is_small { language.pick("int", "", "i32") } else { "Int" };
+                let memory = language.section("table state").replace("$cell", cell);
+                let body = self.table(extents, repeat.as_ref())?;
+                return self.playing("label", &body, memory, Work::Call);
+            }
         };
-        let label = self.function("label", &number, &body);
-        if !matches!(plan.technique, Technique::Table { .. } | Technique::Search) {
-            return Ok(label);
+        let functions = self.function("label", &number(), &body);
+        Ok(Labeller { functions, memory, types: String::new() })
+    }
+
+    /// A function with this body, and `work_out`, which calls it for each option. `look_up` is what such a
+    /// call costs.
+    pub(super) fn playing(
+        &mut self,
+        name: &str,
+        body: &str,
+        memory: String,
+        look_up: Work,
+    ) -> Fallible<Labeller> {
+        let (language, mut functions) = (self.translator.language, String::new());
+        if language == Cpp {
+            functions =
+                language.statement(&language.signature(name, &self.parameters, &number())) + "\n";
         }
-        let declared = if language == Cpp {
-            language.statement(&language.signature("label", &self.parameters, &number)) + "\n"
-        } else {
-            String::new()
-        };
-        let body = self.work_out()?;
-        Ok(declared + &self.function("work_out", &number, &body) + &label)
+        let work_out = self.work_out()?;
+        self.translator.spend(look_up, self.translator.tally.labels + 1.0);
+        functions += &(self.function("work_out", &number(), &work_out)
+            + &self.function(name, &number(), body));
+        Ok(Labeller { functions, memory, types: String::new() })
     }
 }

@@ -19,10 +19,20 @@ use Language::{Cpp, Python, Rust};
 /// What stands before a nested block.
 #[derive(Clone)]
 pub(super) enum BlockHead {
-    Each { name: String, list: Snippet },
-    Range { name: String, low: Snippet, high: Snippet, descending: bool },
+    Each {
+        name: String,
+        list: Snippet,
+    },
+    Range {
+        name: String,
+        low: Snippet,
+        high: Snippet,
+        descending: bool,
+    },
     If(Snippet),
     Let(String, Snippet),
+    /// The same for a value that is worked out when it is first needed.
+    Lazy(String, Snippet),
 }
 
 pub(super) fn indented(text: &str) -> String {
@@ -100,11 +110,10 @@ impl Language {
             ValueKind::List(item, _) => {
                 format!("{}<{}>", self.pick("vector", "list", "Vec"), self.type_of(item))
             }
-            ValueKind::Pair(first, second) if self == Rust => {
-                format!("({}, {})", self.type_of(first), self.type_of(second))
-            }
-            ValueKind::Pair(first, second) => {
-                format!("pair<{}, {}>", self.type_of(first), self.type_of(second))
+            ValueKind::Tuple(parts) => {
+                let parts: Vec<String> = parts.iter().map(|part| self.type_of(part)).collect();
+                let parts = parts.join(", ");
+                if self == Rust { format!("({parts})") } else { format!("tuple<{parts}>") }
             }
         }
     }
@@ -181,6 +190,26 @@ impl Language {
             (BlockHead::If(condition), Cpp) => format!("if ({})", condition.text),
             (BlockHead::If(condition), _) => format!("if {}", condition.operand(5)),
             (BlockHead::Let(name, value), _) => format!("for {name} in [{}]", value.text),
+            (BlockHead::Lazy(name, value), _) => {
+                format!("for {name} in [lazily(lambda: {})]", value.text)
+            }
+        }
+    }
+
+    /// The lines of some loops and tests as one generator of Python's, without its brackets.
+    pub(super) fn generator(item: &str, headers: &[BlockHead]) -> String {
+        let is_loop = headers.first().is_some_and(|first| !matches!(first, BlockHead::If(_)));
+        let once = (!is_loop).then(|| "for _ in [0]".to_owned());
+        let clauses = once.into_iter().chain(headers.iter().map(|header| Python.head(header)));
+        [item.to_owned()].into_iter().chain(clauses).collect::<Vec<_>>().join(" ")
+    }
+
+    /// A block that ends in `return`, as an expression of C++ or Rust.
+    pub(super) fn called_block(self, body: &str) -> String {
+        // Without C++'s outer brackets, an index would start with `[[`, which marks an attribute.
+        match self {
+            Cpp => format!("([&] {{\n{}}}())", indented(body)),
+            _ => format!("(|| {{\n{}}})()", indented(body)),
         }
     }
 
@@ -202,6 +231,14 @@ impl Language {
         }
         merged.iter().rev().fold(body, |body, header| match header {
             BlockHead::Let(name, value) => self.declare(name, value, false) + &body,
+            BlockHead::Lazy(name, value) => {
+                let declaration = self.pick(
+                    format!("auto {name} = lazily([&] {{ return {}; }})", value.text),
+                    format!("{name} = lazily(lambda: {})", value.text),
+                    format!("let {name} = lazily(|| {})", value.owned(self)),
+                );
+                self.statement(&declaration) + &body
+            }
             _ => self.block(&self.head(header), &body),
         })
     }

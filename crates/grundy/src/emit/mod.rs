@@ -1,55 +1,77 @@
-//! Writes a stand-alone solution of the judge section in C++, Python or Rust.
+//! Writes a stand-alone solution of the judge section in C++, Python or Rust, or a validator of its input.
 //!
 //! ```text
-//! judge   translates the section, to learn which parameters and heaps it can ask about
-//! limits  bounds the answers, as later questions may depend on them
-//! plan    chooses a law, a table or a search that covers all of those heaps
-//! label   writes that as a function, and the section is translated once more to call it
+//! judge     translates the section, to learn which parameters and heaps it can ask about
+//! limits    bounds the answers, as later questions may depend on them
+//! plan      chooses a law, a table or a search that covers all of those heaps
+//! label     writes that as a function, and the section is translated once more to call it
+//! assemble  adds the helpers that they call
 //! ```
 //!
 //! Every number carries its range through the translation, so one that may overflow is found here.
 
+mod assemble;
+mod cost;
+mod intervals;
+mod invariants;
 mod judge;
 mod label;
 mod language;
+mod library;
 mod limits;
 mod lists;
+mod loops;
 mod moves;
 mod plan;
 mod probe;
 mod questions;
+mod search;
 mod snippet;
 mod terms;
 mod uses;
+mod validator;
+mod work_out;
 
-use judge::JudgeWriter;
+use assemble::{Parts, assemble, state};
+use cost::{Cost, LabelCost, Tally};
+use judge::{JudgeWriter, Purpose};
+use label::Labeller;
 pub use language::Language;
-use language::indented;
-use limits::{Limits, highs};
+use limits::{Answers, Limits, highs};
 use lists::MAX_LENGTH;
 use moves::Functions;
 use plan::{Demand, ProgramPlan, Technique};
 use questions::Questions;
-use snippet::ValueKind;
+use snippet::{MAX_STORED, ValueKind};
 use terms::Translator;
+pub(crate) use validator::validator;
 
 use crate::solver::{Discovery, Session, Solver};
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, Fault, Stop, decline};
-use grundy_rules::lower::{Form, Interval};
+use grundy_rules::lower::{Interval, OpenRules};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Expr, Player, Value};
+use grundy_rules::typed::{Expr, Player, Program, Step, Value};
 
 /// One parameter's range may depend on another's from an earlier case, through this many cases.
 const MAX_SURVEYS: usize = 6;
-/// What Python 3.8 can parse.
-const MAX_NESTED_BRACKETS: usize = 90;
-const MAX_NESTED_LOOPS: usize = 20;
-/// Loops and helpers step a little beyond the numbers that they are given, and double them.
-const SPARE_BITS: u64 = 1;
 
 /// Puts a law for one player into a sentence, for the program's head comment.
 pub(crate) type Describe = fn(&Discovery, Player, &mut Solver, &Meter) -> Fallible<String>;
+
+pub(crate) struct Emitted {
+    pub(crate) program: String,
+    /// What may keep a contest from accepting it.
+    pub(crate) warnings: Vec<String>,
+    pub(crate) is_conjectured: bool,
+}
+
+/// A plan, with what its labels are and the heaps that it is given.
+struct Chosen {
+    plan: ProgramPlan,
+    measure: Measure,
+    fields: Vec<ValueKind>,
+}
 
 pub(crate) fn emit(
     session: &mut Session,
@@ -57,31 +79,65 @@ pub(crate) fn emit(
     language: Language,
     describe: Describe,
     meter: &Meter,
-) -> Fallible<String> {
+) -> Fallible<Emitted> {
     session.program.demand_judge()?;
-    write(session, params, language, describe, meter).map_err(|stop| match *stop {
-        Stop::Declined(reason) => {
-            let help = "narrower ranges in the judge section may help; `grundy judge` can answer inputs meanwhile";
-            Box::new(Stop::Spent(Fault::new(format!("no faithful program can be written: {reason}")).help(help)))
-        }
-        _ => stop,
-    })
+    write(session, params, language, describe, meter)
+        .map_err(|stop| refusal(stop, "no faithful program can be written"))
 }
 
-/// A translator that knows the ranges of the parameters that are read from the input.
-fn with_param_ranges(mut start: Translator) -> Fallible<Translator> {
+/// Words a decline for the user.
+fn refusal(stop: Box<Stop>, lead: &str) -> Box<Stop> {
+    let Stop::Declined(reason) = *stop else { return stop };
+    let help =
+        "narrower ranges in the judge section may help; `grundy judge` can answer inputs meanwhile";
+    Box::new(Stop::Spent(Fault::new(format!("{lead}: {reason}")).help(help)))
+}
+
+/// A translator that knows the ranges of the parameters that are read from the input, and what is asked.
+fn with_param_ranges<'a>(
+    mut start: Translator<'a>,
+    steps: &[Step],
+    purpose: Purpose,
+) -> Fallible<Translator<'a>> {
     for _ in 0..MAX_SURVEYS {
         let (mut survey, before) = (start.clone(), start.open.clone());
-        JudgeWriter::write(&mut survey, "")?;
+        JudgeWriter::write(&mut survey, steps, purpose)?;
         for (param, global) in survey.open {
             start.widen_param(param, &global.kind);
         }
         if start.open == before {
-            start.questions.asked = survey.questions.asked;
+            start.questions = survey.questions;
             return Ok(start);
         }
     }
     decline("a parameter's range grows from case to case")
+}
+
+/// The measures that would answer the questions, in the order in which they are tried. It settles whether
+/// a label is that of a whole position.
+fn measures(questions: &mut Questions, limits: &Limits) -> Fallible<Vec<Measure>> {
+    let (form, program) = (&limits.rules.form, &limits.rules.form.program);
+    let has_values = program.is_win_or_lose() && form.has_values() && !questions.needs_remoteness;
+    if questions.needs_values && !has_values {
+        return decline(
+            "it asks for Grundy values or `count_losing`, in a game that has no values or beside `remoteness`",
+        );
+    }
+    let may_remove_heap = !program.moves.iter().all(|rule| rule.leaves_one_heap());
+    let has_sums = questions.needs_sums
+        || limits.shape.splits
+        || (questions.needs_remoteness && may_remove_heap);
+    questions.takes_positions = has_sums && !has_values;
+    if questions.takes_positions && program.needs_one_heap().is_some() {
+        return decline("a move may not leave exactly one heap, in a game that is played on one");
+    }
+    Ok(match () {
+        () if !program.is_win_or_lose() || questions.needs_remoteness => vec![Measure::Score],
+        () if !has_values => vec![Measure::Outcome],
+        () if questions.needs_values || has_sums => vec![Measure::Grundy],
+        // Outcomes are often simpler, and cheaper to find.
+        () => vec![Measure::Outcome, Measure::Grundy],
+    })
 }
 
 fn write(
@@ -90,223 +146,168 @@ fn write(
     language: Language,
     describe: Describe,
     meter: &Meter,
-) -> Fallible<String> {
+) -> Fallible<Emitted> {
     let (program, misere) =
         (session.program.clone(), session.settings.misere || session.program.misere);
-    let splits_list =
-        program.fields.has_lists() && !program.moves.iter().all(|it| it.leaves_one_heap());
-    if !program.is_win_or_lose()
-        || program.mover.is_some()
-        || program.fields.is_nested()
-        || splits_list
-    {
-        return decline("the game has scores, draws, turns or several lists");
-    }
-    let mut translator = Translator::new(language, &program, params, meter);
-    translator.questions.has_values &= !misere;
-    let mut translator = with_param_ranges(translator)?;
+    // A solution trusts its input.
+    let steps: Vec<Step> =
+        program.judge.iter().filter(|it| !matches!(it, Step::Require(_))).cloned().collect();
+    let surveying = Purpose::Solve { forget: "" };
+    let mut translator =
+        with_param_ranges(Translator::new(language, &program, params, meter), &steps, surveying)?;
     if std::mem::take(&mut translator.questions.asked).is_empty() {
-        let main = JudgeWriter::write(&mut translator, "")?.text;
-        return assemble(
-            &translator,
-            "It needs no law of the game.",
-            &state(&translator, ""),
-            &main,
-        );
+        let main = JudgeWriter::write(&mut translator, &steps, surveying)?.text;
+        let (words, functions) = ("It needs no law of the game.", state(&translator, ""));
+        let parts = Parts { words, functions: &functions, frame: "main part", main: &main };
+        return finish(&translator, parts, translator.tally.total(language), false);
     }
     let open: Vec<_> =
         translator.open.iter().map(|(param, global)| (*param, global.kind.range())).collect();
     let limits =
-        Limits::new(Form::lower_open(&program, params.to_vec(), &open, misere, meter)?, meter);
+        Limits::new(OpenRules::lower(&program, params.to_vec(), &open, misere, meter)?, meter);
+    let measures = measures(&mut translator.questions, &limits)?;
+    translator.questions.measure = measures[measures.len() - 1];
+    translator.questions.heaps = Interval::point(0);
     translator.questions.limits = Some(&limits);
     let mut survey = translator.clone();
-    let games = JudgeWriter::write(&mut survey, "")?.games;
-    let Questions { asked, needs_options, .. } = &survey.questions;
-    let (plan, measure) = choose_plan(session, &survey, &limits, games, describe)?;
-
-    let (answers, memory) = (limits.answers(asked, &survey)?, memory(&plan, language));
-    let is_searched = matches!(plan.technique, Technique::Search);
-    if *needs_options && !is_searched && !answers.options.length().all_at_most(MAX_LENGTH) {
+    let games = JudgeWriter::write(&mut survey, &steps, surveying)?.games;
+    let answers = limits.answers(&survey.questions.asked, &survey)?;
+    let Chosen { plan, measure, fields } =
+        choose_plan(session, &survey, &measures, games, describe)?;
+    let is_searched = plan.technique.plays() && !matches!(plan.technique, Technique::Table { .. });
+    let needs_options = survey.questions.needs_options;
+    if needs_options && !is_searched && !answers.options.length().all_at_most(MAX_LENGTH) {
         return decline("a heap can have too many options to list");
     }
-    translator.questions.ends = limits.shape.ends || !is_searched;
-    translator.questions.labels =
-        if measure == Measure::Outcome { Interval::between(0, 1) } else { answers.labels };
-    let functions = translator.enclosed(|translator| {
-        let mut functions = Functions::new(translator, &limits.form, measure, &plan.bounds);
-        Fallible::Ok(
-            functions.label(&plan)?
-                + &if *needs_options { functions.options()?.0 } else { String::new() },
-        )
+    let questions = &mut translator.questions;
+    (questions.measure, questions.ends) = (measure, limits.shape.ends || !is_searched);
+    questions.labels = label_range(&plan, measure, &answers, &program, questions.takes_positions);
+    let (labeller, cost) = translator.enclosed(|translator| {
+        let mut functions = Functions::new(translator, &limits.rules, &fields);
+        let mut labeller = functions.label(&plan)?;
+        let label = std::mem::replace(&mut functions.translator.tally, Tally::START);
+        if needs_options {
+            labeller.functions += &functions.options()?;
+        }
+        let options = std::mem::replace(&mut functions.translator.tally, Tally::START);
+        Fallible::Ok((labeller, LabelCost { plan: &plan, fields: &fields, label, options }))
     })?;
     // The plan has weighed the loops of the rules.
     translator.has_long_list = false;
-    let forget = match memory.is_empty() {
-        true => String::new(),
-        false => language.statement(language.pick(
-            "forget()",
-            "forget()",
-            "game.memory = Memory::default()",
-        )),
-    };
-    let main = JudgeWriter::write(&mut translator, &forget)?.text;
-    let meaning = match measure {
-        Measure::Grundy => "its Grundy value",
-        _ => "1 if the player to move wins it, and 0 if not",
-    };
-    let words = format!("A heap's label is {meaning}. {}", plan.words);
-    assemble(&translator, &words, &(state(&translator, &memory) + &functions), &main)
+    let Labeller { functions, memory, types } = labeller;
+    let forget = language.statement(language.pick(
+        "forget()",
+        "forget()",
+        "game.memory = Memory::default()",
+    ));
+    let forget = if memory.is_empty() { "" } else { &forget };
+    let main = JudgeWriter::write(&mut translator, &steps, Purpose::Solve { forget })?.text;
+    let words = format!("{} {}", meaning(&translator.questions, &plan, &program), plan.words);
+    let functions = types + &state(&translator, &memory) + &functions;
+    let parts = Parts { words: &words, functions: &functions, frame: "main part", main: &main };
+    finish(&translator, parts, cost.total(&translator.tally, games, language), plan.is_conjectured)
 }
 
-/// A plan for all that a survey of the judge section has asked, and what its labels are.
+fn finish(
+    translator: &Translator,
+    parts: Parts,
+    cost: Cost,
+    is_conjectured: bool,
+) -> Fallible<Emitted> {
+    let guess =
+        is_conjectured.then(|| "the program rests on a conjecture, which is not proved".to_owned());
+    let warnings = guess
+        .into_iter()
+        .chain(cost.warnings(translator.language))
+        .chain(translator.width_notice());
+    Ok(Emitted {
+        program: assemble(translator, parts)?,
+        warnings: warnings.collect(),
+        is_conjectured,
+    })
+}
+
+/// Holds every label that a plan gives. One that plays stores each heap of a play, and each option of a heap.
+fn label_range(
+    plan: &ProgramPlan,
+    measure: Measure,
+    answers: &Answers,
+    program: &Program,
+    takes_positions: bool,
+) -> Interval {
+    let stored = Interval::between(0, MAX_STORED);
+    match measure {
+        Measure::Outcome => Interval::between(0, 1),
+        _ if !plan.technique.plays() => answers.labels.clone(),
+        Measure::Grundy => answers.labels.meet(&stored),
+        Measure::Score if program.is_scored() && takes_positions => answers.scores(&stored),
+        Measure::Score if program.is_scored() => answers.scores(&stored).meet(&answers.labels),
+        Measure::Score if matches!(plan.technique, Technique::Retrograde) => {
+            stored.hull(&stored.neg())
+        }
+        Measure::Score => Interval::between(-1, 1),
+    }
+}
+
+/// What a label says, for the head comment.
+fn meaning(questions: &Questions, plan: &ProgramPlan, program: &Program) -> String {
+    let whose = if program.is_partisan() { "the first player" } else { "the player to move" };
+    let meaning = match questions.measure {
+        Measure::Grundy => "its Grundy value".to_owned(),
+        Measure::Outcome => "1 if the player to move wins it, and 0 if not".to_owned(),
+        Measure::Score if program.is_scored() => format!("the lead of {whose} under best play"),
+        Measure::Score if matches!(plan.technique, Technique::Retrograde) => {
+            format!(
+                "0 for a draw, or else one more than the moves that are left, with a minus if {whose} loses"
+            )
+        }
+        Measure::Score => format!("1 if {whose} wins it, 0 for a draw and -1 for a loss"),
+    };
+    format!(
+        "A {}'s label is {meaning}.",
+        if questions.takes_positions { "position" } else { "heap" }
+    )
+}
+
+/// A plan for all that a survey of the judge section has asked.
 fn choose_plan(
     session: &mut Session,
     survey: &Translator,
-    limits: &Limits,
+    measures: &[Measure],
     games: u64,
     describe: Describe,
-) -> Fallible<(ProgramPlan, Measure)> {
-    let Questions { asked, needs_values, needs_options, has_values, .. } = &survey.questions;
-    let (form, meter) = (&limits.form, survey.meter);
-    let Some(highs) = highs(asked).filter(|highs| !highs.is_empty()) else {
+) -> Fallible<Chosen> {
+    let questions @ Questions { asked, needs_options, .. } = &survey.questions;
+    let (Some(limits), Some(highs)) =
+        (questions.limits, highs(asked).into_iter().collect::<Option<Vec<_>>>())
+    else {
         return decline("the heaps that are asked about have no bound");
     };
+    let form = &limits.rules.form;
     let is_default = |(kind, default): (&ValueKind, &Option<Expr>)| {
         kind.range()
             .as_point()
-            .is_some_and(|number| default.as_ref().and_then(Expr::as_int) == Some(number))
+            .is_some_and(|it| default.as_ref().and_then(Expr::as_int) == Some(it))
     };
     let mut demand = Demand {
+        rules: &limits.rules,
         form: form.clone(),
-        measure: Measure::Outcome,
-        reach: limits.reach(&highs, meter)?,
+        shape: &limits.shape,
+        questions,
+        measure: questions.measure,
+        reach: limits.reach(asked, survey)?,
+        steps: limits.answers(asked, survey)?.steps,
         highs,
         is_line: asked.iter().zip(&form.defaults).skip(1).all(is_default)
             && (form.arity() == 1 || !needs_options),
-        needs_options: *needs_options,
         games,
+        labels: survey.tally.labels,
         session,
         params: survey.params,
         open: &survey.open.keys().copied().collect::<Vec<_>>(),
         describe,
-        meter,
+        meter: survey.meter,
     };
-    // Where outcomes would do, they are tried first: they are often simpler, and cheaper to find.
-    if !has_values || !(*needs_values || limits.shape.splits) {
-        match demand.plan() {
-            Err(stop) if *has_values && matches!(*stop, Stop::Declined(_)) => {}
-            planned => return Ok((planned?, Measure::Outcome)),
-        }
-    }
-    demand.measure = Measure::Grundy;
-    Ok((demand.plan()?, Measure::Grundy))
-}
-
-/// Declares what a plan remembers.
-fn memory(plan: &ProgramPlan, language: Language) -> String {
-    match plan.technique {
-        Technique::Table { .. } => language.section("table state"),
-        Technique::Search => language.section("search state"),
-        Technique::Segments { .. } => language.section("segment state"),
-        _ => String::new(),
-    }
-}
-
-/// Declares the parameters and the memory.
-fn state(translator: &Translator, memory: &str) -> String {
-    let language = translator.language;
-    let declare = |global: &snippet::Snippet| {
-        let (name, ty) = (global.text.trim_start_matches("game."), language.type_of(&global.kind));
-        language.pick(format!("{ty} {name};\n"), String::new(), format!("{name}: {ty},\n"))
-    };
-    let params: String = translator.open.values().map(declare).collect();
-    let record = |name: &str, fields: &str| {
-        format!("#[derive(Default)]\n{}\n", language.block(name, fields))
-    };
-    match language {
-        Language::Rust if memory.is_empty() => record("struct Game", &params),
-        Language::Rust => {
-            record("struct Memory", memory)
-                + &record("struct Game", &(params + "memory: Memory,\n"))
-        }
-        _ if params.is_empty() && memory.is_empty() => String::new(),
-        _ => params + memory + "\n",
-    }
-}
-
-/// Whether Python's parser would refuse these lines. Brackets in strings count too, which errs towards yes.
-fn is_nested_too_deeply(python: &str) -> bool {
-    let (mut brackets, mut loops) = (0_usize, vec![]);
-    python.lines().any(|line| {
-        let statement = line.trim_start();
-        let indent = line.len() - statement.len();
-        loops.retain(|&outer| outer < indent);
-        loops.extend(
-            (statement.starts_with("for ") || statement.starts_with("while ")).then_some(indent),
-        );
-        let overflows = |c: char| {
-            brackets = (brackets + usize::from("([".contains(c)))
-                .saturating_sub(usize::from(")]".contains(c)));
-            brackets > MAX_NESTED_BRACKETS
-        };
-        loops.len() > MAX_NESTED_LOOPS
-            || indent / 4 > MAX_NESTED_BRACKETS
-            || line.chars().any(overflows)
-    })
-}
-
-fn assemble(translator: &Translator, words: &str, functions: &str, main: &str) -> Fallible<String> {
-    let (language, (bits, place)) = (translator.language, &translator.widest);
-    if translator.has_long_list {
-        return decline("a list in the judge section can be too long to build or to go through");
-    }
-    if language == Language::Python && [functions, main].into_iter().any(is_nested_too_deeply) {
-        return decline("the loops or brackets are nested too deeply for Python");
-    }
-    let is_wide = bits.is_none_or(|bits| bits + SPARE_BITS > 63);
-    if language != Language::Python && bits.is_none_or(|bits| bits + SPARE_BITS > 127) {
-        let place: String =
-            place.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
-        return decline(format!("`{place}` may overflow 128 bits; Python's integers do not"));
-    }
-    let main = language.section("main part").replace(
-        "$body\n",
-        &if language == Language::Python { main.to_owned() } else { indented(main) },
-    );
-    // The library lists what a helper needs before it, so one pass from the end finds all.
-    let mut helpers = String::new();
-    for (name, _) in language
-        .library()
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-        .filter(|(name, _)| !name.contains(' '))
-    {
-        let is_called = |text: &str| {
-            text.match_indices(&format!("{name}(")).any(|(at, _)| {
-                !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
-            })
-        };
-        if [functions, &main, &helpers].into_iter().any(is_called) {
-            helpers = language.section(name) + "\n" + &helpers;
-        }
-    }
-    let number = if is_wide {
-        language.pick("__int128", "", "i128")
-    } else {
-        language.pick("long long", "", "i64")
-    };
-    let title =
-        translator.program.title.as_ref().map_or(String::new(), |title| language.comment(title));
-    let constants =
-        translator.constants.concat() + if translator.constants.is_empty() { "" } else { "\n" };
-    let head =
-        title + &language.comment(&format!("Written by grundy from the game's rules. {words}"));
-    Ok(head
-        + &language.section("first lines").replace("$int", number)
-        + "\n"
-        + &constants
-        + &helpers
-        + functions
-        + &main)
+    let plan = demand.plan(measures)?;
+    Ok(Chosen { fields: demand.fields(&plan), measure: demand.measure, plan })
 }

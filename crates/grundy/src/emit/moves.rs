@@ -1,38 +1,58 @@
-//! Translates the rules into two functions: `options` lists a heap's, and `work_out` finds its label from theirs.
+//! Translates a heap's moves into loops, which the functions of a program are built from.
 
+use super::cost::most;
+use super::invariants::{Nest, repeats};
 use super::language::BlockHead;
-use super::limits::heap_kind;
+use super::limits::{field_kinds, heap_kind};
 use super::lists::up_to;
-use super::questions::{LABEL_OF_OPTION, call};
+use super::loops::{Loops, with_list};
+use super::questions::{heap_value, player_number, takes_player};
 use super::snippet::{Snippet, ValueKind};
 use super::terms::Translator;
+use super::uses::Uses;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
-use grundy_rules::lower::algebra::{apply, at_most, join, minus, normalise, not, substitute};
-use grundy_rules::lower::{Form, Interval, Leaves, Range, Rule, Scope, Stage};
+use grundy_rules::lower::algebra::{
+    apply, at_most, join, minus, normalise, substitute, written_items,
+};
+use grundy_rules::lower::{Form, Interval, Leaves, OpenRules, Part, Range, Rule, Scope, Stage};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Clause, Expr, Fold, ListOp, Node, Op, Player, Victor};
+use grundy_rules::typed::{Clause, Depth, Expr, Fold, ListOp, Node, Op, Player, Slot};
 
-/// Writes functions of one heap.
+/// Writes functions of one heap, or of a whole position.
 pub(super) struct Functions<'t, 'a> {
     pub(super) translator: &'t mut Translator<'a>,
+    pub(super) rules: &'t OpenRules,
     pub(super) form: &'t Form,
-    pub(super) measure: Measure,
-    /// The largest that each of a heap's numbers gets, where that is known.
-    bounds: &'t [Option<Int>],
-    /// The heap's numbers, then in a partisan game the player.
+    /// What each of a heap's fields can hold.
+    pub(super) fields: &'t [ValueKind],
+    /// The heap's fields or the position, and then the player if that is needed.
     pub(super) parameters: Vec<(String, ValueKind)>,
+    /// Who moves: 0 for the first player, as always where the players are alike.
     pub(super) player: Expr,
 }
 
 /// One rule in the target language.
-struct WrittenRule {
+pub(super) struct WrittenRule {
     /// Its loops and tests, and how many moves get through them.
-    headers: Vec<BlockHead>,
-    count: Interval,
-    /// The nim-sum of what a move leaves, and the list of that.
-    sum: Expr,
-    left: Expr,
+    pub(super) loops: Loops,
+    pub(super) result: Leaves,
+    /// The same as a list of heaps.
+    pub(super) left: Expr,
+    pub(super) gain: Option<Expr>,
+}
+
+/// What the moves of some heaps are like.
+pub(super) struct Moves {
+    /// The kinds of the fields that they leave, and how far a field's largest number rises at most.
+    pub(super) fields: Vec<ValueKind>,
+    pub(super) rises: Vec<Interval>,
+    /// The list of all that one heap's moves leave.
+    pub(super) options: ValueKind,
+    /// The size of a gain, and of the score at the end of play.
+    pub(super) gain: Interval,
+    pub(super) last_score: Interval,
+    pub(super) nanoseconds: f64,
 }
 
 pub(super) fn choice(condition: Expr, yes: Expr, no: Expr) -> Expr {
@@ -42,35 +62,31 @@ pub(super) fn choice(condition: Expr, yes: Expr, no: Expr) -> Expr {
 impl<'t, 'a> Functions<'t, 'a> {
     pub(super) fn new(
         translator: &'t mut Translator<'a>,
-        form: &'t Form,
-        measure: Measure,
-        bounds: &'t [Option<Int>],
+        rules: &'t OpenRules,
+        fields: &'t [ValueKind],
     ) -> Self {
-        let mut parameters = vec![];
-        for (number, bound) in form.program.fields.iter().zip(bounds) {
-            let kind = ValueKind::Int(Interval::new(Some(Int::ZERO), bound.clone()));
-            let name = translator.name(&number.name);
-            parameters.push((
-                name,
-                if form.program.fields.has_lists() {
-                    ValueKind::List(Box::new(kind), Interval::at_least(0))
-                } else {
-                    kind
-                },
-            ));
+        let (form, mut parameters) = (&*rules.form, vec![]);
+        if translator.questions.takes_positions {
+            let heaps = ValueKind::List(Box::new(heap_kind(fields)), Interval::at_least(0));
+            parameters.push(("heaps".to_owned(), heaps));
+        } else {
+            for (slot, (field, kind)) in form.program.fields.iter().zip(fields).enumerate() {
+                let name = translator.name(&field.name);
+                translator.slots.insert(slot, Snippet::place(&name, kind.clone()));
+                parameters.push((name, kind.clone()));
+            }
         }
-        parameters.extend(
-            form.partisan.then(|| ("player".to_owned(), ValueKind::Int(Interval::between(0, 1)))),
-        );
-        let player =
-            parameters.last().filter(|_| form.partisan).map_or(Expr::int(0), |(name, kind)| {
-                translator.quoted(Snippet::place(name, kind.clone()))
-            });
-        let numbers = parameters[..form.arity()]
-            .iter()
-            .map(|(name, kind)| Snippet::place(name, kind.clone()));
-        translator.slots.extend((0..).zip(numbers.chain(translator.open.values().cloned())));
-        Functions { translator, form, measure, bounds, parameters, player }
+        translator.slots.extend((form.arity()..).zip(translator.open.values().cloned()));
+        let player = match &rules.turn {
+            Some(turn) => player_number(turn, &form.program),
+            None if takes_player(&form.program) => {
+                let kind = ValueKind::Int(Interval::between(0, 1));
+                parameters.push(("player".to_owned(), kind.clone()));
+                translator.quoted(Snippet::place("player", kind))
+            }
+            None => Expr::int(0),
+        };
+        Functions { translator, rules, form, fields, parameters, player }
     }
 
     pub(super) fn function(&self, name: &str, result: &ValueKind, body: &str) -> String {
@@ -83,19 +99,14 @@ impl<'t, 'a> Functions<'t, 'a> {
         Ok(self.translator.language.statement(&format!("return {}", value.text)))
     }
 
-    fn guarded(&mut self, condition: &Expr, body: String) -> Fallible<String> {
+    pub(super) fn guarded(&mut self, condition: &Expr, body: String) -> Fallible<String> {
         Ok(match condition.as_int() {
-            Some(constant) => {
-                if constant.is_zero() {
-                    String::new()
-                } else {
-                    body
-                }
+            Some(constant) if constant.is_zero() => String::new(),
+            Some(_) => body,
+            None => {
+                let test = BlockHead::If(self.translator.truth(condition)?);
+                self.translator.language.nest(&[test], body)
             }
-            None => self
-                .translator
-                .language
-                .nest(&[BlockHead::If(self.translator.truth(condition)?)], body),
         })
     }
 
@@ -103,39 +114,37 @@ impl<'t, 'a> Functions<'t, 'a> {
         apply(Op::Eq, [self.player.clone(), Expr::int(player as usize)])
     }
 
-    /// The condition that a heap exists.
-    fn exists(&mut self, numbers: &[Expr]) -> Fallible<Expr> {
-        let mut tests = vec![];
-        for number in numbers {
-            let slot = self.translator.slot();
-            let all = Node::Comprehension(
-                vec![Clause::For(slot, number.clone())],
-                Box::new(at_most(Expr::int(0), Expr::var(slot))),
-            );
-            let test = if self.form.program.fields.has_lists() {
-                Expr::list(ListOp::Fold(Fold::All), [all.into()])
-            } else {
-                at_most(Expr::int(0), number.clone())
-            };
-            tests.extend(
-                (!self.translator.kind_of(number)?.range().all_at_least(0)).then_some(test),
-            );
+    /// The condition that a field holds no negative number.
+    fn is_natural(&mut self, value: &Expr, depth: Depth) -> Expr {
+        if depth == Depth::Number {
+            return at_most(Expr::int(0), value.clone());
         }
-        tests.push(
-            (self.form.probe..)
-                .zip(numbers)
-                .fold(self.form.require_probe.clone(), |test, (slot, number)| {
-                    substitute(&test, slot, number)
-                }),
-        );
+        let slot = self.translator.slot();
+        let inner = if depth == Depth::Grid { Depth::List } else { Depth::Number };
+        let each = Box::new(self.is_natural(&Expr::var(slot), inner));
+        let all = Node::Comprehension(vec![Clause::For(slot, value.clone())], each);
+        Expr::list(ListOp::Fold(Fold::All), [all.into()])
+    }
+
+    /// The condition that a heap exists.
+    fn exists(&mut self, fields: &[Expr]) -> Fallible<Expr> {
+        let mut tests = vec![];
+        for (value, field) in fields.iter().zip(self.form.program.fields.iter()) {
+            if !self.translator.kind_of(value)?.range().all_at_least(0) {
+                tests.push(self.is_natural(value, field.depth));
+            }
+        }
+        let require = self.form.require_probe.clone();
+        let at_heap = |test, (slot, value)| substitute(&test, slot, value);
+        tests.push((self.form.probe..).zip(fields).fold(require, at_heap));
         Ok(join(Op::And, &tests).unwrap_or(Expr::int(1)))
     }
 
-    /// The head of a loop over a range, and how often it runs.
+    /// The head of a loop over a range whose ends are `width` apart, and how often it runs.
     fn range(
         &mut self,
         range: &Range,
-        scope: &Scope,
+        width: &Interval,
         headers: &mut Vec<BlockHead>,
     ) -> Fallible<Interval> {
         let span = Expr::list(ListOp::To, [range.low.clone(), range.high.clone()]);
@@ -149,204 +158,228 @@ impl<'t, 'a> Functions<'t, 'a> {
             }
         };
         // Only a search for one losing option gains from trying small results first.
-        let descending = range.descending && self.measure == Measure::Outcome;
+        let descending = range.descending && self.translator.questions.measure == Measure::Outcome;
+        let outer = self.translator.tally.rounds;
         let (header, rounds) = self.translator.each(range.slot, &list, descending)?;
         headers.extend(header);
         if range.divides.is_some() {
             let is_within = Expr::list(ListOp::Contains, [Expr::var(range.slot), span]);
             headers.push(BlockHead::If(self.translator.truth(&is_within)?));
         }
-        let width = scope.tight(&minus(range.high.clone(), range.low.clone()));
-        Ok(up_to(&rounds.min(&width.add(&Interval::point(1)))))
+        let rounds = up_to(&rounds.min(&width.add(&Interval::point(1))));
+        self.translator.tally.rounds = outer * most(&rounds);
+        Ok(rounds)
     }
 
-    /// `None` if the rule has no moves.
-    fn rule(&mut self, rule: &Rule) -> Fallible<Option<WrittenRule>> {
-        let (mut headers, mut count) = (vec![], Interval::between(0, 1));
-        let opponent = if self.form.partisan {
-            minus(Expr::int(1), self.player.clone())
-        } else {
-            Expr::int(0)
-        };
+    /// The same rule with the work that its loops repeat in vain moved out of them.
+    fn without_invariants(&mut self, rule: &Rule, nest: &mut Nest) -> Rule {
+        let mut rule = rule.clone();
+        let translator = &mut *self.translator;
+        for stage in &mut rule.stages {
+            let mut steady = |expr: &Expr| translator.without_invariants(nest, expr);
+            let is_loop = match stage {
+                Stage::If(condition) => {
+                    *condition = steady(condition);
+                    false
+                }
+                Stage::Each(clause) => {
+                    *clause = with_list(clause, steady(clause.expr()));
+                    repeats(clause)
+                }
+                Stage::Range(range) => {
+                    (range.low, range.high) = (steady(&range.low), steady(&range.high));
+                    true
+                }
+            };
+            nest.enter(stage.slots(), is_loop);
+        }
+        rule.gain = rule.gain.map(|gain| translator.without_invariants(nest, &gain));
+        if let Leaves::Listed(list) = &mut rule.result {
+            *list = translator.hoisted_within_sums(nest, list);
+        }
+        rule
+    }
+
+    /// The loops and tests of a rule's stages; `None` if it has no moves.
+    fn stages(&mut self, rule: &Rule, steady: &Rule, nest: &Nest) -> Fallible<Option<Loops>> {
+        let mut loops = Loops { headers: vec![], rounds: Interval::between(0, 1) };
         let mut heaps = self.form.all_heaps(self.translator.meter);
-        for (slot, (_, kind)) in self.parameters.iter().enumerate().take(self.form.arity()) {
+        for (slot, kind) in self.fields.iter().enumerate() {
             heaps.set(slot, kind.range());
         }
         if let Some(owner) = rule.player {
-            headers.push(BlockHead::If(self.translator.truth(&self.is_player(owner))?));
+            loops.headers.push(BlockHead::If(self.translator.truth(&self.is_player(owner))?));
         }
-        for stage in &rule.stages {
-            match stage {
-                Stage::If(condition) => {
-                    headers.push(BlockHead::If(self.translator.truth(condition)?))
+        for (level, (stage, written)) in rule.stages.iter().zip(&steady.stages).enumerate() {
+            loops.headers.extend(self.translator.invariants(nest, level)?);
+            let has_moves = match (stage, written) {
+                (_, Stage::Each(clause)) => self.translator.add_clause(clause, &mut loops)?,
+                (Stage::Range(range), Stage::Range(written)) => {
+                    let width = heaps.tight(&minus(range.high.clone(), range.low.clone()));
+                    loops.rounds =
+                        loops.rounds.mul(&self.range(written, &width, &mut loops.headers)?);
+                    true
                 }
-                Stage::Each(clause) => {
-                    let Some((loops, rounds)) =
-                        self.translator.headers(std::slice::from_ref(clause))?
-                    else {
-                        return Ok(None);
-                    };
-                    headers.extend(loops);
-                    count = count.mul(&rounds);
-                }
-                Stage::Range(range) => {
-                    count = count.mul(&self.range(range, &heaps, &mut headers)?)
-                }
-            }
-            if !heaps.enter(stage) {
+                _ => self
+                    .translator
+                    .add_clause(&Clause::If(written.exprs()[0].clone()), &mut loops)?,
+            };
+            if !has_moves || !heaps.enter(stage) {
                 return Ok(None);
             }
         }
-        // What the rule's own loops and guards make certain needs no test.
-        let scope = rule.scope(&self.form.existing(self.translator.meter));
-        let slots = self.form.library.slots;
-        let simple = |test: Expr| {
-            scope
-                .as_ref()
-                .filter(|_| test.free_slots().iter().all(|&slot| slot < slots))
-                .map_or(test.clone(), |scope| scope.simplify(&test))
+        Ok(Some(loops))
+    }
+
+    /// A value that is worked out once, inside the loops.
+    fn named(&mut self, value: &Expr, wanted: &str, loops: &mut Loops) -> Fallible<Expr> {
+        if !Uses::of([value], &self.translator.program.library).loops {
+            return Ok(value.clone());
+        }
+        let (code, name) = (self.translator.number(value)?, self.translator.name(wanted));
+        let named = self.translator.quoted(Snippet::place(&name, code.kind.clone()));
+        loops.headers.push(BlockHead::Let(name, code));
+        Ok(named)
+    }
+
+    /// The heaps that a rule leaves, field by field, if they are written out.
+    fn parts(&mut self, result: &Leaves) -> Fallible<Option<Vec<Part>>> {
+        let heaps = match result {
+            Leaves::Parts(parts) => return Ok(Some(parts.clone())),
+            Leaves::Listed(list) => written_items(list),
         };
-        let (available, sum, left) = match &rule.result {
-            Leaves::Listed(list) => {
-                let (name, value, slot) = (
-                    self.translator.name("parts"),
-                    self.translator.code(list)?,
-                    self.translator.slot(),
-                );
-                let parts = self.translator.quoted(Snippet::place(&name, value.kind.clone()));
-                self.translator.slots.insert(slot, Snippet::place("part", value.kind.item()));
-                headers.push(BlockHead::Let(name, value));
-                let numbers = self.translator.numbers_of(&Expr::var(slot))?;
-                let each = Node::Comprehension(
-                    vec![Clause::For(slot, parts.clone())],
-                    Box::new(self.exists(&numbers)?),
-                );
+        let part = |heap: &Expr| {
+            Ok(Part { numbers: self.translator.fields_of(heap)?, copies: Expr::int(1) })
+        };
+        heaps.map(|heaps| heaps.iter().map(part).collect()).transpose()
+    }
+
+    /// `None` if the rule has no moves. What is written next is counted as inside its loops.
+    pub(super) fn rule(&mut self, rule: &Rule) -> Fallible<Option<WrittenRule>> {
+        let mut nest = Nest::default();
+        let steady = self.without_invariants(rule, &mut nest);
+        let Some(mut loops) = self.stages(rule, &steady, &nest)? else { return Ok(None) };
+        let (available, result, left) = match (self.parts(&steady.result)?, &steady.result) {
+            (Some(mut parts), _) => {
+                let (mut tests, mut lists) = (vec![], vec![]);
+                for part in &mut parts {
+                    // The fields of a heap that may not be there can fail.
+                    for place in (0..part.numbers.len()).filter(|_| part.copies == Expr::int(1)) {
+                        part.numbers[place] =
+                            self.named(&part.numbers[place], "next", &mut loops)?;
+                    }
+                    let is_absent = at_most(part.copies.clone(), Expr::int(0));
+                    tests.push(apply(Op::Or, [is_absent, self.exists(&part.numbers)?]));
+                    let once = Expr::list(ListOp::Literal, [heap_value(part.numbers.clone())]);
+                    lists.push(match part.is_single() {
+                        true => once,
+                        false => Expr::list(ListOp::Repeat, [once, part.copies.clone()]),
+                    });
+                }
+                let left = lists.into_iter().reduce(|a, b| Expr::list(ListOp::Concat, [a, b]));
+                let available =
+                    self.simplified(rule, join(Op::And, &tests).unwrap_or(Expr::int(1)));
+                (available, Leaves::Parts(parts), left.unwrap_or(Expr::list(ListOp::Literal, [])))
+            }
+            (None, result) => {
+                let Leaves::Listed(list) = result else { return Ok(None) };
+                let (parts, slot) =
+                    (self.named(list, "parts", &mut loops)?, self.translator.slot());
+                let kind = self.translator.kind_of(&parts)?;
+                self.translator.slots.insert(slot, Snippet::place("part", kind.item()));
+                let fields = self.translator.fields_of(&Expr::var(slot))?;
+                let exists = Box::new(self.exists(&fields)?);
+                let each = Node::Comprehension(vec![Clause::For(slot, parts.clone())], exists);
                 (
                     Expr::list(ListOp::Fold(Fold::All), [each.into()]),
-                    self.translator.nim_sum(LABEL_OF_OPTION, &parts, &opponent)?,
+                    Leaves::Listed(parts.clone()),
                     parts,
                 )
             }
-            Leaves::Parts(parts) => {
-                let (mut tests, mut labels, mut lists) = (vec![], vec![], vec![]);
-                for part in parts {
-                    let (label, copies) = (
-                        call(LABEL_OF_OPTION, part.numbers.clone(), opponent.clone()),
-                        part.copies.clone(),
-                    );
-                    tests.push(apply(
-                        Op::Or,
-                        [at_most(copies.clone(), Expr::int(0)), self.exists(&part.numbers)?],
-                    ));
-                    let is_there = simple(at_most(Expr::int(1), copies.clone()));
-                    labels.push(match part.is_single() {
-                        true => label,
-                        false => self.translator.label_of_copies(label, is_there, copies.clone()),
-                    });
-                    let heap = if let [only] = &part.numbers[..] {
-                        only.clone()
-                    } else {
-                        Expr::list(ListOp::Literal, part.numbers.clone())
-                    };
-                    let once = Expr::list(ListOp::Literal, [heap]);
-                    lists.push(if part.is_single() {
-                        once
-                    } else {
-                        Expr::list(ListOp::Repeat, [once, copies])
-                    });
-                }
-                let sum = labels
-                    .into_iter()
-                    .reduce(|a, b| Expr::op(Op::Xor, [a, b]))
-                    .unwrap_or(Expr::int(0));
-                let left = lists
-                    .into_iter()
-                    .reduce(|a, b| Expr::list(ListOp::Concat, [a, b]))
-                    .unwrap_or(Expr::list(ListOp::Literal, []));
-                (simple(join(Op::And, &tests).unwrap_or(Expr::int(1))), sum, left)
-            }
         };
         if available.as_int().is_none_or(Int::is_zero) {
-            headers.push(BlockHead::If(self.translator.truth(&available)?));
+            loops.headers.push(BlockHead::If(self.translator.truth(&available)?));
         }
-        Ok(Some(WrittenRule { headers, count, sum, left }))
+        Ok(Some(WrittenRule { loops, result, left, gain: steady.gain }))
     }
 
-    /// The body that works a heap's label out from its options' labels.
-    pub(super) fn work_out(&mut self) -> Fallible<String> {
-        let (language, form) = (self.translator.language, self.form);
-        let is_outcome = self.measure == Measure::Outcome;
-        let zero = self.returning(&Expr::int(0))?;
-        let mut text = self.guarded(&not(form.require.clone()), zero)?;
-        for ending in &form.endings {
-            let wins = if let Victor::Player(player) = ending.victor {
-                self.is_player(player)
-            } else {
-                Expr::int(i64::from(ending.victor == Victor::Mover))
-            };
-            let result = self.returning(&wins)?;
-            text += &self.guarded(&ending.condition, result)?;
+    /// What a rule's own loops and guards make certain needs no test.
+    pub(super) fn simplified(&self, rule: &Rule, test: Expr) -> Expr {
+        let slots = self.form.library.slots;
+        let is_lowered =
+            !test.any(&mut |expr| matches!(expr.node, Node::Var(slot) if slot >= slots));
+        let scope: Option<Scope> = rule.scope(&self.form.existing(self.translator.meter));
+        scope.filter(|_| is_lowered).map_or(test.clone(), |scope| scope.simplify(&test))
+    }
+
+    /// How far the largest number in a value can be above the largest in one of the heap's fields.
+    fn rise(&self, value: &Expr, field: Slot) -> Fallible<Interval> {
+        let range = |expr: &Expr| Fallible::Ok(self.translator.kind_of(expr)?.range());
+        let highest = |all: &[Expr]| {
+            all.iter().try_fold(Interval::point(0), |most, it| Ok(most.max(&self.rise(it, field)?)))
+        };
+        let by_parts: Fallible<Interval> = match &value.node {
+            Node::Var(slot) if *slot == field => Ok(Interval::point(0)),
+            Node::If(parts) => highest(&parts[1..]),
+            Node::List(ListOp::Literal | ListOp::Concat, all)
+            | Node::Op(Op::Min | Op::Max, all) => highest(all),
+            Node::List(ListOp::Replace, all) => highest(&[all[0].clone(), all[2].clone()]),
+            Node::List(
+                ListOp::Index
+                | ListOp::Slice(_)
+                | ListOp::Sorted
+                | ListOp::Reversed
+                | ListOp::Remove,
+                all,
+            ) => highest(&all[..1]),
+            Node::Op(Op::Sub, both) => Ok(highest(&both[..1])?.sub(&range(&both[1])?)),
+            Node::Op(Op::Add, both) => {
+                let with = |a: usize, b: usize| {
+                    Fallible::Ok(highest(&both[a..=a])?.add(&range(&both[b])?))
+                };
+                Ok(with(0, 1)?.min(&with(1, 0)?))
+            }
+            _ => Ok(Interval::at_least(0)),
+        };
+        Ok(up_to(&by_parts?).min(&up_to(&range(value)?)))
+    }
+
+    /// Goes through the rules, only to learn what their moves are like.
+    pub(super) fn survey(&mut self) -> Fallible<Moves> {
+        let (types, zero) = (field_kinds(&self.form.program), Interval::point(0));
+        let (mut fields, mut rises) = (self.fields.to_vec(), vec![zero.clone(); types.len()]);
+        let (mut count, mut parts) = (zero.clone(), Interval::point(1));
+        let (mut gain, mut last_score) = (zero.clone(), zero);
+        for score in &self.rules.scores {
+            last_score = last_score.hull(&self.translator.number(score)?.kind.range().abs());
         }
-        // Past the guard, the heap exists.
-        let (heaps, outside) =
-            (form.existing(self.translator.meter), self.translator.slots.clone());
-        for (slot, (name, kind)) in self.parameters.iter().enumerate().take(form.arity()) {
-            if let ValueKind::Int(range) = kind
-                && let existing = range.meet(heaps.get(slot))
-                && !existing.is_empty()
-            {
-                self.translator.slots.insert(slot, Snippet::place(name, ValueKind::Int(existing)));
+        for ending in &self.rules.endings[0] {
+            self.translator.truth(&ending.condition)?;
+        }
+        for rule in &self.form.rules {
+            self.translator.tally.rounds = 1.0;
+            let Some(written) = self.rule(rule)? else { continue };
+            if let Some(points) = &written.gain {
+                gain = gain.hull(&self.translator.number(points)?.kind.range().abs());
+            }
+            let left = self.translator.code(&written.left)?.kind;
+            (count, parts) = (count.add(&written.loops.rounds), parts.hull(&left.length()));
+            let heaps = match self.parts(&rule.result)? {
+                Some(parts) => parts.into_iter().map(|part| part.numbers).collect(),
+                None => {
+                    let heap = self.translator.quoted(Snippet::place("part", left.item()));
+                    vec![self.translator.fields_of(&heap)?]
+                }
+            };
+            for (slot, value) in heaps.iter().flat_map(|heap| heap.iter().enumerate()) {
+                let kind = self.translator.kind_of(value)?.as_field(&types[slot]);
+                fields[slot] = fields[slot].join(&kind).unwrap_or(types[slot].clone());
+                rises[slot] = rises[slot].hull(&self.rise(value, slot)?);
             }
         }
-        let seen = ValueKind::list(ValueKind::Int(Interval::point(0)), 0);
-        text += &match (is_outcome, form.misere) {
-            (false, _) => language.declare("seen", &self.translator.empty(seen.clone()), true),
-            (_, true) => language.declare("is_stuck", &self.translator.literal(&Int::ONE), true),
-            _ => String::new(),
-        };
-        for rule in &form.rules {
-            let Some(WrittenRule { headers, sum, .. }) = self.rule(rule)? else { continue };
-            let body = if is_outcome {
-                let win = self.returning(&Expr::int(1))?;
-                self.guarded(&Expr::op(Op::Eq, [sum, Expr::int(0)]), win)?
-                    + &if form.misere { language.statement("is_stuck = 0") } else { String::new() }
-            } else {
-                language.push("seen", &self.translator.number(&sum)?)
-            };
-            text += &language.nest(&headers, body);
-        }
-        self.translator.slots = outside;
-        let result = if is_outcome {
-            if form.misere { "is_stuck" } else { "0" }
-        } else {
-            language.pick("mex(seen)", "mex(seen)", "mex(&seen)")
-        };
-        Ok(text + &language.statement(&format!("return {result}")))
-    }
-
-    /// The function, and the kind of its result: a list with the heaps that each move leaves.
-    pub(super) fn options(&mut self) -> Fallible<(String, ValueKind)> {
-        let (language, form) = (self.translator.language, self.form);
-        let heap = heap_kind(&form.program, self.bounds);
-        let (mut count, mut parts) = (Interval::point(0), Interval::point(1));
-        let (mut text, done) = (String::new(), language.statement("return seen"));
-        for ending in &form.endings {
-            text += &self.guarded(&ending.condition, done.clone())?;
-        }
-        for rule in &form.rules {
-            let Some(written) = self.rule(rule)? else { continue };
-            let left = match rule.single() {
-                Some(_) => written.left,
-                None => Expr::list(ListOp::Sorted, [written.left]),
-            };
-            let left = self.translator.code(&left)?;
-            (count, parts) = (count.add(&written.count), parts.hull(&left.kind.length()));
-            let left = self.translator.coerced(left, &ValueKind::list(heap.clone(), 1))?;
-            text += &language.nest(&written.headers, language.push("seen", &left));
-        }
-        let option = ValueKind::List(Box::new(heap), parts);
-        let kind = ValueKind::List(Box::new(option), count.hull(&Interval::point(1)));
-        let start = language.declare("seen", &self.translator.empty(kind.clone()), true);
-        Ok((self.function("options", &kind, &(start + &text + &done)), kind))
+        let option = ValueKind::List(Box::new(heap_kind(self.fields)), up_to(&parts));
+        let options = ValueKind::List(Box::new(option), count.hull(&Interval::point(1)));
+        let nanoseconds = self.translator.tally.nanoseconds;
+        Ok(Moves { fields, rises, options, gain, last_score, nanoseconds })
     }
 }

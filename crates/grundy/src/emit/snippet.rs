@@ -4,17 +4,20 @@ use super::Language;
 use grundy_base::int::Int;
 use grundy_rules::lower::Interval;
 
+/// A list or a table with this many items takes 16 GB or more, so no program that runs has a longer one.
+pub(super) const MAX_STORED: i64 = 1 << 32;
+
 /// A type, with ranges that hold on every valid input. Programs rely on them, so none is an estimate.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum ValueKind {
     Int(Interval),
-    /// Never an item of a list or a pair, which hold truth values as numbers.
+    /// Never an item of a list or a tuple, which hold truth values as numbers.
     Bool,
     Text,
     /// Its items, and its length.
     List(Box<ValueKind>, Interval),
-    /// A tuple of two that are not alike. Any other tuple is a list.
-    Pair(Box<ValueKind>, Box<ValueKind>),
+    /// A tuple whose parts are not alike. Any other tuple is a list.
+    Tuple(Vec<ValueKind>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +45,11 @@ impl ValueKind {
     }
 
     pub(super) fn length(&self) -> Interval {
-        if let ValueKind::List(_, length) = self { length.clone() } else { Interval::point(2) }
+        match self {
+            ValueKind::List(_, length) => length.clone(),
+            ValueKind::Tuple(parts) => Interval::point(parts.len()),
+            _ => Interval::point(1),
+        }
     }
 
     pub(super) fn item(&self) -> ValueKind {
@@ -61,8 +68,8 @@ impl ValueKind {
             (ValueKind::List(a, first), ValueKind::List(b, second)) => {
                 ValueKind::List(Box::new(a.join(b)?), first.hull(second))
             }
-            (ValueKind::Pair(a, b), ValueKind::Pair(c, d)) => {
-                ValueKind::Pair(Box::new(a.join(c)?), Box::new(b.join(d)?))
+            (ValueKind::Tuple(a), ValueKind::Tuple(b)) if a.len() == b.len() => {
+                ValueKind::Tuple(a.iter().zip(b).map(|(a, b)| a.join(b)).collect::<Option<_>>()?)
             }
             _ if self == other => self.clone(),
             (ValueKind::Int(_) | ValueKind::Bool, ValueKind::Int(_) | ValueKind::Bool) => {

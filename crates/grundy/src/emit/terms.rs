@@ -3,13 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Language::{self, Cpp, Python, Rust};
-use super::questions::Questions;
-use super::snippet::{Snippet, ValueKind};
+use super::cost::{Tally, Work};
+use super::questions::{self, Questions};
+use super::snippet::{MAX_STORED, Snippet, ValueKind};
+use super::uses::Uses;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::{Interval, Scope};
-use grundy_rules::typed::{Constant, Expr, Frame, Machine, Node, Op, Program, Slot, Value};
+use grundy_rules::typed::{Constant, Expr, Frame, ListOp, Machine, Node, Op, Program, Slot, Value};
+
+/// The largest numbers that are tested for being prime: by division in C++ and Rust, and in Python by
+/// Miller and Rabin's test, as far as its first 13 bases are known to suffice.
+const MAX_PRIME_BITS: [u64; 2] = [44, 81];
 
 #[derive(Clone)]
 pub(super) struct Translator<'a> {
@@ -32,6 +38,7 @@ pub(super) struct Translator<'a> {
     /// Whether some list may be too long to build or to go through.
     pub(super) has_long_list: bool,
     pub(super) questions: Questions<'a>,
+    pub(super) tally: Tally,
     fresh: Slot,
 }
 
@@ -60,6 +67,7 @@ impl<'a> Translator<'a> {
             widest: (Some(0), String::new()),
             has_long_list: false,
             questions: Questions::new(program),
+            tally: Tally::START,
             fresh: 1 << 30,
         }
     }
@@ -88,12 +96,60 @@ impl<'a> Translator<'a> {
         self.name(unused.unwrap_or("i"))
     }
 
-    /// Writes something whose names are its own, and frees them afterwards.
+    /// Writes something whose names and loops are its own.
     pub(super) fn enclosed<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.names.clone();
+        let (names, rounds) = (self.names.clone(), self.tally.rounds);
         let written = write(self);
-        self.names = outer;
+        (self.names, self.tally.rounds) = (names, rounds);
         written
+    }
+
+    /// Records that the code which is being written does some work this many times.
+    pub(super) fn spend(&mut self, work: Work, times: f64) {
+        self.tally.nanoseconds += self.tally.rounds * times * work.nanoseconds(self.language);
+    }
+
+    /// The length of a list that is in memory. Only C++ and Rust need a bound on every number.
+    pub(super) fn stored(&self, length: Interval) -> Interval {
+        if self.language == Python { length } else { length.min(&Interval::point(MAX_STORED)) }
+    }
+
+    /// Writes `body` with values in some slots. One that takes a loop is evaluated once, beforehand.
+    pub(super) fn with_values(
+        &mut self,
+        slots: &[Slot],
+        values: &[Expr],
+        body: &Expr,
+    ) -> Fallible<Snippet> {
+        let (language, mut locals, mut bound) = (self.language, vec![], vec![]);
+        for value in values {
+            let code = self.code(value)?;
+            if code.is_place && code.text.len() < 40
+                || !Uses::of([value], &self.program.library).loops
+            {
+                bound.push(code);
+                continue;
+            }
+            let name = self.name("value");
+            bound.push(Snippet::place(&name, code.kind.clone()));
+            locals.push((name, code));
+        }
+        let outer: Vec<_> = (slots.iter().zip(bound))
+            .filter_map(|(&slot, code)| Some((slot, self.slots.insert(slot, code)?)))
+            .collect();
+        let body = self.code(body)?;
+        self.slots.extend(outer);
+        Ok(locals.into_iter().rev().fold(body, |body, (name, value)| {
+            let text = match language {
+                Python => format!("(lambda {name}: {})({})", body.text, value.text),
+                _ => {
+                    let result = body.clone().typed(language).owned(language);
+                    let result = language.statement(&format!("return {result}"));
+                    language.called_block(&(language.declare(&name, &value, false) + &result))
+                }
+            };
+            Snippet::new(text, body.kind, 0)
+        }))
     }
 
     /// Records that an open parameter may hold such a value, and gives its global variable.
@@ -235,6 +291,7 @@ impl<'a> Translator<'a> {
 
     pub(super) fn code(&mut self, expr: &Expr) -> Fallible<Snippet> {
         self.meter.tick(300)?;
+        self.spend(Work::Operation, 1.0);
         let code = match &expr.node {
             Node::Int(number) => self.literal(number),
             Node::Constant(Constant(value)) => self.value(value)?,
@@ -247,25 +304,17 @@ impl<'a> Translator<'a> {
                 Some(variable) => variable.clone(),
                 None => self.given_param(*param)?,
             },
-            Node::Bind(slot, parts) => {
-                let bound = self.code(&parts[0])?;
-                let outer = self.slots.insert(*slot, bound);
-                let body = self.code(&parts[1])?;
-                self.slots.extend(outer.map(|outer| (*slot, outer)));
-                body
-            }
+            Node::Bind(slot, parts) => self.with_values(&[*slot], &parts[..1], &parts[1])?,
             Node::Call(function, _) if let Some(kept) = self.kept.get(function) => kept.clone(),
             Node::Call(function, arguments)
                 if let Some(function) = self.program.library.functions.get(*function) =>
             {
-                let arguments = arguments
-                    .iter()
-                    .map(|argument| self.code(argument))
-                    .collect::<Fallible<Vec<_>>>()?;
-                self.slots.extend(function.arguments.iter().copied().zip(arguments));
-                self.code(&function.body)?
+                self.with_values(&function.arguments, arguments, &function.body)?
             }
-            Node::Call(function, arguments) => self.intrinsic(*function, arguments)?,
+            Node::Call(function, arguments) if questions::is_of_game(*function) => {
+                self.intrinsic(*function, arguments)?
+            }
+            Node::Call(function, arguments) => self.prepared_call(*function, arguments)?,
             Node::If(parts) => {
                 let (condition, yes, no) =
                     (self.truth(&parts[0])?, self.code(&parts[1])?, self.code(&parts[2])?);
@@ -312,7 +361,11 @@ impl<'a> Translator<'a> {
             (self.number(&parts[0])?, self.number(&parts[1])?, self.loop_name());
         let span = low.kind.range().hull(&high.kind.range());
         let outer = self.slots.insert(slot, Snippet::place(&name, ValueKind::Int(span.clone())));
-        let test = self.truth(&parts[2])?.text;
+        let test = self.enclosed(|this| {
+            this.tally.rounds *= 2.0 * span.bits().max(1) as f64;
+            this.truth(&parts[2])
+        })?;
+        let test = test.text;
         self.slots.extend(outer.map(|outer| (slot, outer)));
         let test = self.language.pick(
             format!("[&](Int {name}) {{ return {test}; }}"),
@@ -388,6 +441,15 @@ impl<'a> Translator<'a> {
                 ),
             });
         }
+        // Lists look for an item by comparing, which for numbers needs no function.
+        if let (Op::Eq, [Expr { node: Node::List(ListOp::Compare, both), .. }, zero]) =
+            (op, arguments)
+            && *zero == Expr::int(0)
+            && let Node::Var(slot) = &both[0].node
+            && self.slots.get(slot).is_some_and(Snippet::is_copied)
+        {
+            return self.operation(op, both);
+        }
         let mut operands =
             arguments.iter().map(|argument| self.number(argument)).collect::<Fallible<Vec<_>>>()?;
         let range = self.range(op, &operands);
@@ -438,7 +500,9 @@ impl<'a> Translator<'a> {
             Op::Lcm => "common_multiple",
             Op::Root => "root",
             Op::IsSquare => "is_square",
-            Op::IsPrime if a.kind.range().bits() > 44 => {
+            Op::IsPrime
+                if a.kind.range().bits() > MAX_PRIME_BITS[usize::from(language == Python)] =>
+            {
                 return unsupported("a test of such large numbers for being prime");
             }
             Op::IsPrime => "is_prime",
@@ -454,6 +518,12 @@ impl<'a> Translator<'a> {
             }
             Op::And | Op::Or | Op::Not => return unsupported("this condition"),
         };
+        let bits = a.kind.range().bits().min(128) as f64;
+        match op {
+            Op::IsPrime if language != Python => self.spend(Work::Comparison, (bits / 2.0).exp2()),
+            Op::Min | Op::Max | Op::Abs => self.spend(Work::Item, 1.0),
+            _ => self.spend(Work::Comparison, language.pick(bits, 5.0, bits)),
+        }
         Ok(self.call(function, &operands.iter().collect::<Vec<_>>(), kind))
     }
 }

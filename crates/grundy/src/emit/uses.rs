@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::terms::unsupported;
 use grundy_base::stop::Fallible;
-use grundy_rules::typed::{Domain, Expr, Field, Length, Library, ListOp, Node, Program, Step};
+use grundy_rules::typed::{Domain, Expr, Field, Length, Library, ListOp, Node, Slot, Step};
 
 /// What some expressions may evaluate, through `let`s and defaults too.
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub(super) struct Uses {
     pub(super) functions: BTreeSet<usize>,
     /// A question depends on all of them.
     pub(super) params: BTreeSet<usize>,
+    /// The variables that are read, wherever they are bound.
+    pub(super) slots: BTreeSet<Slot>,
     pub(super) asks: bool,
     /// Whether the work can grow with the input.
     pub(super) loops: bool,
@@ -25,6 +27,11 @@ impl Uses {
         while let Some(expr) = waiting.pop() {
             waiting.extend(expr.children());
             match &expr.node {
+                Node::Var(slot) => _ = uses.slots.insert(*slot),
+                // The others are functions of the program's own library.
+                Node::Call(function, _) if *function >= library.functions.len() => {
+                    uses.loops = true
+                }
                 Node::Call(function, _) if uses.functions.insert(*function) => {
                     waiting.push(&library.functions[*function].body)
                 }
@@ -51,32 +58,33 @@ pub(super) fn length_of(field: &Field) -> Option<&Expr> {
     }
 }
 
-/// What a program evaluates for a step. It trusts its input, so no range or `require` is among it.
+/// What a program evaluates for a step, but for the ranges of the input.
 pub(super) fn evaluated(step: &Step) -> Vec<&Expr> {
     match step {
         Step::Read { times, fields, until } => {
             times.iter().chain(fields.iter().filter_map(length_of)).chain(until).collect()
         }
         Step::Cases { repeat: grundy_rules::typed::Repeat::Times(times), .. } => vec![times],
-        Step::Set(_, value) => vec![value],
+        Step::Set(_, value) | Step::Require(value) => vec![value],
         Step::Print { items, clauses } | Step::PrintOneOf { items, clauses } => {
             clauses.iter().map(|clause| clause.expr()).chain(items).collect()
         }
-        Step::Cases { .. } | Step::Forget(_) | Step::Require(_) => vec![],
+        Step::Cases { .. } | Step::Forget(_) => vec![],
     }
 }
 
+/// The parameters that some steps read or set.
 pub(super) fn params_read(steps: &[Step]) -> BTreeSet<usize> {
-    let fields = steps.iter().flat_map(|step| match step {
-        Step::Read { fields, .. } => &fields[..],
-        _ => &[],
+    let targets = steps.iter().flat_map(|step| match step {
+        Step::Read { fields, .. } => fields.iter().map(|field| field.target).collect(),
+        Step::Set(target, _) => vec![*target],
+        _ => vec![],
     });
-    fields.filter_map(|field| field.target.param).collect()
+    targets.filter_map(|target| target.param).collect()
 }
 
 /// The parameters that are read from the input, and may be needed before that.
-pub(super) fn params_needed_early(program: &Program) -> Fallible<BTreeSet<usize>> {
-    let (steps, library) = (&program.judge[..], &program.library);
+pub(super) fn params_needed_early(steps: &[Step], library: &Library) -> Fallible<BTreeSet<usize>> {
     let (mut unread, mut early) = (params_read(steps), BTreeSet::new());
     // Those that a loop has yet to read again, and those of them that it has used meanwhile.
     let (mut awaited, mut carried) = (BTreeSet::new(), BTreeSet::new());
@@ -89,7 +97,8 @@ pub(super) fn params_needed_early(program: &Program) -> Fallible<BTreeSet<usize>
             awaited.retain(|param| Some(*param) != read);
         };
         let Step::Read { times, fields, until } = step else {
-            need(evaluated(step), None, &mut awaited);
+            let set = if let Step::Set(target, _) = step { target.param } else { None };
+            need(evaluated(step), set, &mut awaited);
             if let Step::Cases { .. } = step {
                 awaited.extend(params_read(&steps[place..]));
             }

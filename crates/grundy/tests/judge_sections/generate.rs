@@ -73,18 +73,12 @@ pub const FORMS: &[(char, &[&str])] = &[
     ('o', &["{i}", "{b}", "{l}", "{t}", "{m}", "({i}, {l})", "({b}, {t})", "({t}, {l}, {i})", "winning_moves({p})", "({i} if {b} else {t})"]),
 ];
 
-/// `emit` refuses these.
 #[rustfmt::skip]
-pub const REFUSED: [&str; 18] = [
-    "lcm([", "count_losing", "[::2]", "subsets", "partitions", "product", "score", "remoteness", "is_permutation",
-    "is_tree", "is_acyclic", "3::", "4:{d}", "reversed", "remove", "neighbours", "path", "({t}, {l}, {i})",
-];
-
-#[rustfmt::skip]
-pub const STATEMENTS: [&str; 19] = [
+pub const STATEMENTS: [&str; 22] = [
     "read a number", "read a list", "read lines", "read a word", "read a word of any length", "read a letter",
     "read a parameter", "cases t in", "cases t times", "cases until end", "cases until", "let", "let with arguments",
     "require", "print", "print with clauses", "case", "let of the rules", "print before a closing line",
+    "set", "print one of", "read a range of letters",
 ];
 
 struct Game {
@@ -92,19 +86,25 @@ struct Game {
     /// The form of a heap.
     heap: &'static str,
     has_values: bool,
+    /// Whether positions of two heaps are small enough to be played out.
+    has_sums: bool,
 }
 
 const fn impartial(rules: &'static str, heap: &'static str) -> Game {
-    Game { rules, heap, has_values: true }
+    Game { rules, heap, has_values: true, has_sums: true }
+}
+
+const fn on_one_heap(rules: &'static str, heap: &'static str) -> Game {
+    Game { rules, heap, has_values: false, has_sums: false }
+}
+
+const fn without_values(rules: &'static str, heap: &'static str) -> Game {
+    Game { rules, heap, has_values: false, has_sums: true }
 }
 
 /// Where the rules have `k`, it is 1 to 4. `fixed` is a `let` that the judge section can use.
-const GAMES: [Game; 14] = [
-    Game {
-        rules: "heap n; move n - t gains t for t in [2, 3]",
-        heap: "({i} % 40)",
-        has_values: false,
-    },
+#[rustfmt::skip]
+const GAMES: &[Game] = &[
     impartial("heap n; move n - t for t in [1, 3, 4]", "abs({i})"),
     impartial("heap n; move n - t for t in 1 to n", "({i} % 50)"),
     impartial("code 0.77", "({i} % 20)"),
@@ -123,26 +123,37 @@ const GAMES: [Game; 14] = [
         "heap n; require n != 4; move n - 1 if n > 5 and n % (n - 3) > 0; move n - 3",
         "(5 + {i} % 30)",
     ),
-    Game {
-        rules: "param k = 2; play misere; heap n; move n - 1; move n - k",
-        heap: "({i} % 90)",
-        has_values: false,
-    },
-    Game {
-        rules: "param k = 2; heap n; First moves n - k; Second moves n - 3; move n // 2 if n % 5 == 1",
-        heap: "({i} % 90)",
-        has_values: false,
-    },
-    Game {
-        rules: "heap n; win if n == 7; move n - t for t in 2 to 3",
-        heap: "({i} % 40)",
-        has_values: false,
-    },
-    Game {
-        rules: "heap a[]; move replace(a, i, a[i] - 1) for i in range(len(a)); move a[1:] if a",
-        heap: "[{s}, {s}]",
-        has_values: false,
-    },
+    impartial("heap a[]; move [a[:i], a[i + 1:]] for i in range(len(a)) if a[i] % 2", "[{s}, 1, {s}]"),
+    on_one_heap("param k = 2; play misere; heap n; move n - 1; move n - k", "({i} % 90)"),
+    on_one_heap("param k = 2; heap n; First moves n - k; Second moves n - 3; move n // 2 if n % 5 == 1", "({i} % 90)"),
+    on_one_heap("heap n; win if n == 7; move n - t for t in 2 to 3", "({i} % 40)"),
+    on_one_heap("heap a[]; move replace(a, i, a[i] - 1) for i in range(len(a)); move a[1:] if a", "[{s}, {s}]"),
+    // Sums that are played out.
+    without_values("play misere; heap n; move n - 1; move [n // 2, n // 3] if n > 3", "({i} % 7)"),
+    without_values("heap a, b = 1; First moves (a - 1, b); Second moves (a - 2, b); move (a, b - 1)", "({i} % 4, {s})"),
+    without_values("heap n; move n - 1 gains 1; move [] gains n if n % 3 == 2", "({i} % 6)"),
+    // Scores.
+    on_one_heap("heap n; move n - t gains t for t in [2, 3]", "abs({i})"),
+    on_one_heap("heap n; First moves n - 1 gains n % 3; Second moves n - 2 gains 1; score 5 if mover == First else n", "abs({i})"),
+    on_one_heap("param k = 2; heap n; move n - t gains t for t in [k, 5]", "abs({i})"),
+    on_one_heap("param k = 2; heap n; end if n == k; move n // 2 gains n if n > 0; move n - 3 gains -1", "({i} % 60)"),
+    on_one_heap("heap a[]; move a[1:] gains a[0] if a; move a[:-1] gains sum(a[1:]) if a", "[{s}, {s}, {i} % 9]"),
+    on_one_heap("heap a[], m = 1; move (a[t:], max(m, t)) gains max(a[:t]) for t in 1 to min(2 * m, len(a))", "([{s}, 7, {s}, 2], 1)"),
+    on_one_heap(
+        "heap s[], step = 0; turn First if step % 3 < 2 else Second; end if step == 3; \
+         move (remove(s, i), step + 1) gains s[i] for i in range(len(s))",
+        "([{s}, 2, {s}, 5], 0)",
+    ),
+    // Draws and turns.
+    on_one_heap("heap n; draw if n == 4; win if mover == First and n == 2; move n - t for t in [2, 3]", "({i} % 40)"),
+    on_one_heap("heap n; turn First if n % 3 else Second; move n - t for t in [1, 3]", "({i} % 40)"),
+    on_one_heap("param k = 2; heap n; move (n * k + 1) % 11 if n % 4; move n - 3", "({i} % 11)"),
+    on_one_heap(
+        "heap g[][]; draw if g[0] == [2, 2]; Second wins if g[1][0] == 1; \
+         move replace(g, i, j, 1 if mover == First else 2) for i in 0 to 1 for j in 0 to 1 if g[i][j] == 0",
+        "[[0, {s} % 3], [0, {s} % 2]]",
+    ),
+    on_one_heap("heap a[], b[]; move (b, a[1:]) if a; move (a[:-1], b) if a if a[-1] in b", "([{s}, 1], [{s}])"),
 ];
 
 /// Keywords and library names of the target languages and of the programs' own library.
@@ -258,7 +269,12 @@ impl Section {
             'h' => return self.filled(self.game.heap, depth.min(1)),
             'v' => return self.counts[0].clone(),
             'a' => return self.named("a").unwrap(),
-            'p' if !self.game.has_values => return self.expression('h', depth),
+            'p' if !self.game.has_values => {
+                let is_sum = self.game.has_sums && self.random.bool();
+                return self.filled(if is_sum { "[{h}, {h}]" } else { "{h}" }, depth);
+            }
+            // Naming the other player is an error.
+            'w' if self.game.rules.contains("turn") => return "First".to_owned(),
             'p' | 'w' | 'o' | 'g' => {}
             'i' if depth > 0
                 && self.random.usize(..8) == 0
@@ -271,12 +287,13 @@ impl Section {
         }
         let forms = FORMS.iter().find(|(known, _)| *known == ty).unwrap().1;
         let form = self.pick(forms);
-        let is_refused = REFUSED.iter().any(|refused| form.contains(refused));
-        let is_scored = self.game.rules.contains("gains");
-        if (is_refused && self.random.usize(..6) > 0)
-            || (form.contains("grundy") && !self.game.has_values)
+        let is_scored = self.game.rules.contains("gains") || self.game.rules.contains("score");
+        let needs_values = form.contains("grundy") || form.contains("count_losing");
+        // Remoteness needs a game that is small enough to list, so it is kept from most sections.
+        let has_remoteness = !is_scored && !self.game.has_values;
+        if (needs_values && !self.game.has_values)
             || (form.contains("score") && !is_scored)
-            || (form.contains("remoteness") && is_scored)
+            || (form.contains("remoteness") && !has_remoteness)
         {
             return self.expression(ty, depth);
         }
@@ -336,6 +353,7 @@ impl Section {
             ("print", "print {o}"),
             ("print", "print {o}, {o}, {o}"),
             ("print", "print {o}, {t}"),
+            ("print one of", "print one of {x}, {o'} for {x} in {l} if {b'}"),
             ("print with clauses", "print {o'}, {x} for {x} in {l} if {b'}"),
         ]);
         let text = self.filled(form, 2);
@@ -380,7 +398,16 @@ impl Section {
                 );
                 self.words.push(Words::Letters { length: (ty == 'a').then_some(place) });
             }
-            5..=7 if has_param => {
+            5 if has_param => {
+                let text = self.filled("set k = 1 + {s}", 1);
+                self.line("set", text);
+            }
+            18 => {
+                let name = self.declared('i');
+                self.line("read a range of letters", format!("read {name} of \"!\" to \"ÿ\""));
+                self.words.push(Words::Letters { length: None });
+            }
+            6 | 7 if has_param => {
                 self.line("read a parameter", "read k in 1 to 4".to_owned());
                 self.words.push(Words::Numbers { rows: None, ranges: vec![(1, 4)] });
             }

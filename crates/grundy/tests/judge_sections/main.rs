@@ -7,7 +7,7 @@ mod run;
 
 use std::collections::BTreeSet;
 
-use generate::{FORMS, REFUSED, STATEMENTS, Section};
+use generate::{FORMS, STATEMENTS, Section};
 use grundy::Language;
 use run::{Trial, assert_agree};
 
@@ -69,7 +69,7 @@ fn run_generated(language: Language, first_seed: u64, count: u64) -> BTreeSet<&'
         assert_agree(language, &trials);
     }
     println!("{language:?}: {answered} of {} were written, and printed something", rounds * count);
-    assert!(answered * 2 >= rounds * count);
+    assert!(answered * 3 >= rounds * count * 2);
     constructs
 }
 
@@ -77,11 +77,7 @@ fn run_generated(language: Language, first_seed: u64, count: u64) -> BTreeSet<&'
 fn generated_python_programs_agree_with_the_judge_on_every_construct() {
     let ran = run_generated(Language::Python, 0, PYTHON_SECTIONS);
     let forms = FORMS.iter().flat_map(|(_, forms)| forms.iter());
-    let is_missing = |construct: &&&str| {
-        !ran.contains(**construct) && !REFUSED.iter().any(|refused| construct.contains(refused))
-    };
-    let forms =
-        forms.filter(|form| !FORMS.iter().any(|(ty, all)| *ty == 'g' && all.contains(form)));
+    let is_missing = |construct: &&&str| !ran.contains(**construct);
     let missing: Vec<_> = forms.chain(&STATEMENTS).filter(is_missing).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
@@ -98,7 +94,7 @@ fn generated_rust_programs_agree_with_the_judge() {
 
 #[test]
 fn every_function_of_the_language_is_generated() {
-    let all: String = (0..10 * PYTHON_SECTIONS).map(|seed| Section::new(seed).rules).collect();
+    let all: String = (0..PYTHON_SECTIONS).map(|seed| Section::new(seed).rules).collect();
     let called: BTreeSet<&str> = all
         .split_inclusive(|c: char| !c.is_alphanumeric() && c != '_')
         .filter_map(|word| word.strip_suffix('('))

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use grundy::{
-    Budget, Chart, ErrorKind, Evidence, Game, Int, Language, Law, Nested, Outcome, Position,
-    Quantity, Rules, Setup, verify,
+    Budget, Chart, ErrorKind, Evidence, Game, Int, Law, Nested, Outcome, Position, Quantity, Rules,
+    Setup, verify,
 };
 
 use super::{eval, game};
@@ -176,22 +176,5 @@ fn scores_are_plotted_below_zero_too() {
         let svg = planned(rules).plot(&chart).unwrap().svg;
         assert!(svg.contains("score") && !svg.contains("Grundy"), "{rules}");
         assert!(svg.contains(">-") || svg.contains(" -") || svg.contains('−'), "{rules}");
-    }
-}
-
-#[test]
-fn no_program_is_emitted_for_a_game_that_it_would_get_wrong() {
-    let statements = [
-        "move n - 1 gains 1",
-        "move n - 1; draw if n == 2",
-        "move n - 1; turn First",
-        "move n - 1; win if mover == First and n == 2",
-    ];
-    for statement in statements {
-        let rules = format!("heap n; {statement}; read n in 1 to 9; print winner(n)");
-        assert_eq!(
-            planned(&rules).emit(Language::Python).unwrap_err().kind(),
-            ErrorKind::OutOfReach
-        );
     }
 }

@@ -1,21 +1,28 @@
 //! Plans that answer each heap directly, from a law or a theorem.
 
-use super::{Demand, Proposal, Technique};
+use super::{Demand, ProgramPlan, Proposal, Technique, Workload};
 use crate::contest::within;
 use crate::engines::WIDE;
 use crate::solver::{Query, Region, Sought};
 use crate::solver::{open_parameters, rows};
+use grundy_base::budget::{MILLISECOND, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_proof::families::{Family, is_plain, recognise};
+use grundy_proof::scores::ScorePeriod;
 use grundy_proof::{Labelling, Statement};
 use grundy_rules::lower::Walker;
-use grundy_rules::shape::{Shape, single_amounts};
+use grundy_rules::shape::single_amounts;
 use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{Depth, Expr, Player, Value};
 use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
+/// What the search for one law may take, and how far it looks even if only small heaps are asked about.
+const LAW_TICKS: Ticks = 1500 * MILLISECOND;
+const LEAST_LIMIT: i64 = 5000;
+/// For estimates: a program takes about this many times the square of the smaller amounts to find its pieces.
+const SEGMENT_ROUNDS: f64 = 2000.0;
 /// The most steps that a recurrence may take from the largest heap.
 const MAX_DESCENT: usize = 3000;
 /// The programs' pieces start at -2^62, and their ends must not overflow.
@@ -25,58 +32,86 @@ const SEGMENT_TRIALS: usize = 60;
 const SEGMENT_MILLISECONDS: u64 = 30;
 
 impl Demand<'_> {
-    pub(super) fn proved_law(&mut self) -> Fallible<Proposal> {
-        if !self.form.open.is_empty() || self.form.program.fields.has_lists() {
+    pub(super) fn law(&mut self, sought: Sought) -> Fallible<Proposal> {
+        if !self.form.open.is_empty() || !self.has_laws() {
             return Ok(None);
         }
         let (meter, largest, mut labellings, mut words) =
             (self.meter, self.largest(), vec![], vec![]);
-        let solver = self.session.solver(self.params, meter)?;
+        let (solver, mut tested_to) = (self.session.solver(self.params, meter)?, None);
         for &player in self.form.players() {
-            let query = Query {
-                sought: Sought::Proof,
-                measure: self.measure,
-                player,
-                limit: largest.clone().map(|high| high.max(5000.into())),
-            };
-            let (found, _) = meter.slice(1_500_000_000, || solver.find_law(&query, meter))?;
+            let limit = largest.clone().map(|high| high.max(LEAST_LIMIT.into()));
+            let query = Query { sought, measure: self.measure, player, limit };
+            let (found, reach) = meter.slice(LAW_TICKS, || solver.find_law(&query, meter))?;
             let Some(found) = found.filter(|found| found.measure() == self.measure) else {
                 return Ok(None);
             };
             words.push((self.describe)(&found, player, solver, meter)?);
+            if found.finding.proved().is_none() {
+                tested_to = Some(tested_to.map_or(reach.clone(), |least: Int| least.min(reach)));
+            }
+            let is_usable = |sequence: &Sequence| {
+                let terms = sequence.pieces().map(|(_, cycle)| cycle.terms.len()).sum::<usize>();
+                let covers =
+                    largest.as_ref().map_or(sequence.end().is_none(), |it| sequence.covers(it));
+                self.is_line && terms <= MAX_TERMS && covers
+            };
             labellings.push(match (found.formula, found.statement) {
                 (Some(formula), _) | (_, Statement::LongPeriod { formula, .. }) => {
                     Labelling::Formula(formula)
                 }
-                (_, Statement::Labelling(Labelling::Sequence(sequence)))
-                    if !self.is_line
-                        || sequence.pieces().map(|(_, cycle)| cycle.terms.len()).sum::<usize>()
-                            > MAX_TERMS =>
-                {
+                (_, Statement::Labelling(Labelling::Sequence(it))) if !is_usable(&it) => {
                     return Ok(None);
                 }
                 (_, Statement::Labelling(labelling)) => labelling,
                 (_, Statement::Recurrence(_)) => return Ok(None),
             });
         }
-        Ok(Some((
-            Technique::Law { labellings, has_params: false },
-            format!("{} This is proved.", words.join(" ")),
-        )))
+        words.push(match &tested_to {
+            None => "This is proved.".to_owned(),
+            Some(last) => format!(
+                "This is a conjecture, and is not proved. It was tested on heaps up to {last}."
+            ),
+        });
+        let plan =
+            ProgramPlan::new(Technique::Law { labellings, has_params: false }, words.join(" "));
+        Ok(Some(ProgramPlan { is_conjectured: tested_to.is_some(), ..plan }))
+    }
+
+    pub(super) fn score_period(&mut self) -> Fallible<Proposal> {
+        let (meter, program) = (self.meter, &self.form.program);
+        if !self.form.open.is_empty() || !self.has_numbers() || !program.is_scored() {
+            return Ok(None);
+        }
+        let limit = self.largest().map(|high| high.max(LEAST_LIMIT.into()));
+        let Some(general) = self.session.solver(self.params, meter)?.general(meter)? else {
+            return Ok(None);
+        };
+        let find = || general.find_period(limit.as_ref(), meter).map(Option::<&_>::cloned);
+        let found = meter.slice(LAW_TICKS, find)?;
+        Ok(found.filter(|law| law.preperiod() + law.period() <= MAX_TERMS).map(|law| {
+            let words = format!(
+                "From heap {} on, each period of {} adds a fixed amount to a heap's score. This is proved.",
+                law.preperiod(),
+                law.period()
+            );
+            ProgramPlan::new(Technique::ScorePeriod(ScorePeriod::clone(&law)), words)
+        }))
     }
 
     pub(super) fn closed_form(&self) -> Proposal {
-        let label = open_parameters::closed_form(&self.form, self.measure, self.meter)?;
+        let closed_form = || open_parameters::closed_form(&self.form, self.measure, self.meter);
+        let label = self.has_laws().then(closed_form)??;
         let words = "Where a move takes from L to R, the value is n % (L + R) // L.";
-        Some((Technique::Closed(Expr::clone(&label)), words.to_owned()))
+        Some(ProgramPlan::new(Technique::Closed(Expr::clone(&label)), words))
     }
 
     pub(super) fn recurrence(&mut self) -> Fallible<Proposal> {
-        if !self.form.open.is_empty() || !is_plain(&self.form) {
+        if !self.form.open.is_empty() || !self.has_laws() || !is_plain(&self.form) {
             return Ok(None);
         }
         let (meter, form) = (self.meter, self.form.clone());
-        let task = Task { shape: Shape::of(&form, meter), form, measure: self.measure };
+        let task = Task { shape: self.shape.clone(), form, measure: self.measure };
         let law = match recognise(&task, meter) {
             Ok(Family::Solved(law)) => law,
             Err(stop) if !matches!(*stop, Stop::Declined(_)) => return Err(stop),
@@ -85,19 +120,24 @@ impl Demand<'_> {
         let Some(most) = law.most_taken() else { return Ok(None) };
         // The program takes no jumps, so the whole descent must be short.
         let (mut walker, mut size) = (Walker::new(&self.form), self.highs[0].clone());
-        for _ in 0..MAX_DESCENT {
+        let mut steps = 0;
+        while !size.is_zero() && steps < MAX_DESCENT {
+            steps += 1;
             size = (&size - walker.evaluate(&most, std::slice::from_ref(&size), meter)? - 1)
                 .max(Int::ZERO);
         }
         let words = format!("By a theorem: {}.", law.summary());
-        Ok(size.is_zero().then_some((Technique::Maximum(most), words)))
+        let plan = ProgramPlan::new(Technique::Maximum(most), words);
+        Ok(size.is_zero().then_some(plan.with(Workload::PerQuestion(steps as f64))))
     }
 
     /// The solver's method of that name, run by the program because an amount is read from the input.
     pub(super) fn segments(&mut self) -> Fallible<Proposal> {
         let (form, meter) = (self.form.clone(), self.meter);
         let heaps = form.all_heaps(meter);
-        let Some(amounts) = single_amounts(&form, &heaps).filter(|_| is_plain(&form)) else {
+        let Some(amounts) =
+            single_amounts(&form, &heaps).filter(|_| self.has_laws() && is_plain(&form))
+        else {
             return Ok(None);
         };
         let highs = amounts.iter().map(|amount| heaps.tight(amount).high().cloned());
@@ -130,15 +170,19 @@ impl Demand<'_> {
         }
         let words =
             "The values are periodic piece by piece, and it finds the pieces until they repeat.";
-        Ok(Some((Technique::Segments { amounts, near }, words.to_owned())))
+        let work = Workload::PerGame(SEGMENT_ROUNDS * (near.saturating_u64() as f64).powi(2));
+        Ok(Some(ProgramPlan::new(Technique::Segments { amounts, near }, words).with(work)))
     }
 
     pub(super) fn law_for_all_params(&mut self) -> Fallible<Proposal> {
+        if !self.has_laws() {
+            return Ok(None);
+        }
         let prove = || open_parameters::prove_law(&self.form, self.measure, self.meter);
         let law = within(4000, self.meter, prove)?.flatten();
         Ok(law.as_ref().and_then(|law| law.labellings()).map(|labellings| {
             let words = format!("It applies {}, which reads the heap and the parameters. This is proved for all of them.", labellings[0].summary());
-            (Technique::Law { labellings: labellings.to_vec(), has_params: true }, words)
+            ProgramPlan::new(Technique::Law { labellings: labellings.to_vec(), has_params: true }, words)
         }))
     }
 
@@ -148,7 +192,7 @@ impl Demand<'_> {
         if !self.form.open.is_empty()
             || !self.is_line
             || self.form.partisan
-            || self.form.program.fields.has_lists()
+            || !self.has_laws()
             || high > 200_000_000
         {
             return Ok(None);
@@ -175,11 +219,8 @@ impl Demand<'_> {
             runs.pieces().len()
         );
         let is_whole = is_done && runs.pieces().len() <= MAX_TERMS && !solver.has_guessed();
-        Ok(is_whole.then(|| {
-            (
-                Technique::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false },
-                words,
-            )
-        }))
+        let technique =
+            Technique::Law { labellings: vec![Labelling::Sequence(runs)], has_params: false };
+        Ok(is_whole.then(|| ProgramPlan::new(technique, words)))
     }
 }

@@ -1,19 +1,24 @@
 //! Chooses a method that answers every input of a judge section, and that a short program can carry out.
 
 mod laws;
+mod searches;
 mod tables;
 
 use std::sync::Arc;
 
 use super::Describe;
-use super::limits::Reach;
-use super::probe::{search_words, searches_quickly};
-use crate::solver::Session;
+use super::intervals::Intervals;
+use super::limits::{Reach, highs, numbers_up_to};
+use super::probe::Effort;
+use super::questions::Questions;
+use super::snippet::ValueKind;
+use crate::solver::{Session, Sought};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_proof::Labelling;
-use grundy_rules::lower::Form;
+use grundy_proof::scores::ScorePeriod;
+use grundy_rules::lower::{Form, OpenRules};
 use grundy_rules::shape::Shape;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Expr, Value};
@@ -26,19 +31,35 @@ pub(super) enum Technique {
     },
     /// The label in terms of the heap and the parameters.
     Closed(Expr),
+    ScorePeriod(ScorePeriod),
     /// A move takes from 1 to this many.
     Maximum(Expr),
-    /// Row by row along the first number, with these extents for the others.
-    Table {
-        extents: Vec<u64>,
-        repeat: Option<Repetition>,
-    },
     /// A move takes one of these amounts, of which only the largest can be above `near`.
     Segments {
         amounts: Vec<Expr>,
         near: Int,
     },
+    /// Row by row along the first number, with these extents for the others.
+    Table {
+        extents: Vec<u64>,
+        repeat: Option<Repetition>,
+    },
     Search,
+    /// A search of the stretches of a row. If it is dense, it has a cell for each.
+    Intervals {
+        game: Box<Intervals>,
+        is_dense: bool,
+    },
+    /// Backwards from the ends of play, over all that can be reached.
+    Retrograde,
+}
+
+impl Technique {
+    /// Whether it goes through the moves of the heaps that play reaches.
+    pub(super) fn plays(&self) -> bool {
+        use Technique::{Intervals, Retrograde, Search, Table};
+        matches!(self, Table { .. } | Search | Intervals { .. } | Retrograde)
+    }
 }
 
 /// From `threshold` on, the rules repeat with the least common multiple of `moduli`.
@@ -48,29 +69,66 @@ pub(super) struct Repetition {
     pub(super) moduli: Vec<Expr>,
 }
 
-/// A technique that fits, and what it does in words.
-type Proposal = Option<(Technique, String)>;
-type Proposer<'a, Demand> = &'a dyn Fn(&mut Demand) -> Fallible<Proposal>;
+/// How often a program works a label out.
+#[derive(Clone, Copy)]
+pub(super) enum Workload {
+    PerQuestion(f64),
+    PerGame(f64),
+    Rehearsed(Effort),
+}
 
 pub(super) struct ProgramPlan {
     pub(super) technique: Technique,
     /// The law or the method, in words.
     pub(super) words: String,
-    /// The largest that each of a heap's numbers gets, where that is known.
-    pub(super) bounds: Vec<Option<Int>>,
+    pub(super) workload: Workload,
+    pub(super) is_conjectured: bool,
 }
+
+/// A plan, if one of some kind fits.
+type Proposal = Option<ProgramPlan>;
+type Proposer<'a, Demand> = &'a dyn Fn(&mut Demand) -> Fallible<Proposal>;
+
+impl ProgramPlan {
+    fn new(technique: Technique, words: impl Into<String>) -> ProgramPlan {
+        let workload = Workload::PerQuestion(1.0);
+        ProgramPlan { technique, words: words.into(), workload, is_conjectured: false }
+    }
+
+    fn with(self, workload: Workload) -> ProgramPlan {
+        ProgramPlan { workload, ..self }
+    }
+}
+
+/// What all the heaps of one input may take.
+#[derive(Clone, Copy)]
+struct Allowance {
+    cells: u64,
+    steps: u64,
+}
+
+/// About what a contest allows.
+const QUICK: Allowance = Allowance { cells: 30_000_000, steps: 600_000_000 };
+/// A slower program is written only for want of any other. This is about an hour, and a few gigabytes.
+const SLOW: Allowance = Allowance { cells: 1 << 30, steps: 3_000_000_000_000 };
 
 /// What the judge section asks.
 pub(super) struct Demand<'a> {
+    pub(super) rules: &'a OpenRules,
     pub(super) form: Arc<Form>,
+    pub(super) shape: &'a Shape,
+    pub(super) questions: &'a Questions<'a>,
     pub(super) measure: Measure,
+    /// The largest number in each field of the heaps that are asked about.
     pub(super) highs: Vec<Int>,
     pub(super) reach: Reach,
+    /// Roughly how many simple steps the moves of one heap take.
+    pub(super) steps: f64,
     /// Whether only the first number of a heap varies.
     pub(super) is_line: bool,
-    pub(super) needs_options: bool,
-    /// How many games one input may have.
+    /// How many games one input may have, and how many labels it may ask for.
     pub(super) games: u64,
+    pub(super) labels: f64,
     pub(super) session: &'a mut Session,
     pub(super) params: &'a [Option<Value>],
     /// The parameters that are read from the input.
@@ -82,55 +140,74 @@ pub(super) struct Demand<'a> {
 impl Demand<'_> {
     /// The largest number of a heap whose label a law must give. Options may lie beyond the heaps asked about.
     fn largest(&self) -> Option<Int> {
-        let bounds = self.reach.bounds.iter().cloned().collect::<Option<Vec<_>>>();
-        if self.needs_options { bounds? } else { self.highs.clone() }.into_iter().max()
+        let bounds = highs(&self.reach.fields).into_iter().collect::<Option<Vec<_>>>();
+        if self.questions.needs_options { bounds? } else { self.highs.clone() }.into_iter().max()
     }
 
-    pub(super) fn plan(&mut self) -> Fallible<ProgramPlan> {
-        let (form, meter) = (self.form.clone(), self.meter);
-        let (shape, Reach { bounds, is_ordered }) = (Shape::of(&form, meter), self.reach.clone());
-        if shape.splits && !form.has_values() {
-            return decline(
-                "a move splits a heap, and an emitted program cannot play out sums without Grundy values",
-            );
+    /// Whether a label is that of one heap of numbers.
+    fn has_numbers(&self) -> bool {
+        !self.questions.takes_positions && !self.form.program.fields.has_lists()
+    }
+
+    /// Whether the solver's laws and theorems apply, which are for such heaps in games that are won or lost.
+    fn has_laws(&self) -> bool {
+        self.has_numbers() && self.measure != Measure::Score
+    }
+
+    /// The fields of the heaps that a plan's `label` is given.
+    pub(super) fn fields(&self, plan: &ProgramPlan) -> Vec<ValueKind> {
+        let looks_further = plan.technique.plays() || self.questions.needs_options;
+        match looks_further {
+            true => self.reach.fields.clone(),
+            // A law reads a number that is always the same like any other.
+            false if self.has_numbers() => numbers_up_to(highs(&self.questions.asked)),
+            false => self.questions.asked.clone(),
         }
-        let table = self.table(&bounds).filter(|_| is_ordered);
-        let proposers: [Proposer<Self>; 9] = [
-            &Self::proved_law,
+    }
+
+    /// The first plan that fits, under any of these measures. `measure` is then the plan's.
+    pub(super) fn plan(&mut self, measures: &[Measure]) -> Fallible<ProgramPlan> {
+        let quick: &[Proposer<Self>] = &[
+            &|this| this.law(Sought::Proof),
             &|this| Ok(this.closed_form()),
-            &|this| {
-                Ok(this.repeating(&bounds, &shape).filter(|_| {
-                    is_ordered && table.as_ref().is_none_or(|(_, steps)| *steps > 20_000_000)
-                }))
-            },
-            &|_| {
-                Ok(table.clone().map(|(extents, _)| {
-                    (
-                        Technique::Table { extents, repeat: None },
-                        "It tabulates every heap up to the largest.".to_owned(),
-                    )
-                }))
-            },
+            &Self::score_period,
+            &|this| Ok(this.repeating_table()),
+            &|this| Ok(this.table(QUICK)),
             &Self::recurrence,
             &Self::segments,
             &Self::law_for_all_params,
-            &|this| {
-                let words = search_words(shape.ends || is_ordered);
-                Ok(searches_quickly(this, shape.ends)?.then_some((Technique::Search, words)))
-            },
+            &|this| this.intervals(QUICK),
+            &|this| Ok(this.retrograde_if_small()),
+            &|this| if this.shape.ends { this.bounded_search(QUICK) } else { Ok(None) },
+            &Self::rehearsed_search,
             &Self::computed_runs,
         ];
-        for propose in proposers {
-            if let Some((technique, words)) = propose(self)? {
-                // A law looks at no heap but the one that it is asked about.
-                let is_direct = !matches!(technique, Technique::Table { .. } | Technique::Search)
-                    && !self.needs_options;
-                let bounds = if is_direct {
-                    self.highs.iter().cloned().map(Some).collect()
-                } else {
-                    bounds.clone()
-                };
-                return Ok(ProgramPlan { technique, words, bounds });
+        let guessed: &[Proposer<Self>] = &[&|this| match this.session.settings.allow_guess {
+            true => this.law(Sought::Conjecture),
+            false => Ok(None),
+        }];
+        let slow: &[Proposer<Self>] = &[
+            &|this| Ok(this.table(SLOW)),
+            &|this| this.intervals(SLOW),
+            &|this| this.bounded_search(SLOW),
+            &Self::retrograde,
+        ];
+        let needs_lengths = [&Self::retrograde as Proposer<Self>];
+        let rounds = if self.questions.needs_remoteness {
+            vec![&needs_lengths[..]]
+        } else {
+            vec![quick, guessed, slow]
+        };
+        for proposers in rounds {
+            for &measure in measures {
+                self.measure = measure;
+                for propose in proposers {
+                    let Some(plan) = propose(self)? else { continue };
+                    if let Technique::Retrograde = plan.technique {
+                        self.measure = Measure::Score;
+                    }
+                    return Ok(plan);
+                }
             }
         }
         decline(

@@ -1,26 +1,44 @@
 //! Plans in which the program fills a table, and what they would cost.
 
-use super::{Demand, Proposal, Repetition, Technique};
+use super::{Allowance, Demand, ProgramPlan, Proposal, QUICK, Repetition, Technique, Workload};
+use crate::emit::limits::highs;
 use grundy_base::int::Int;
 use grundy_rules::lower::algebra::minus;
 use grundy_rules::lower::{Form, Interval, Rule, Stage};
-use grundy_rules::shape::{Shape, greatest_removal, residue_modulus};
-use grundy_rules::typed::{Expr, Node, Op};
+use grundy_rules::shape::{greatest_removal, is_subtraction, residue_modulus};
+use grundy_rules::typed::{Ending, Expr, Node, Op, Victor};
 
-/// What a table may hold, and the steps that all tables together may take.
-const MAX_CELLS: u64 = 30_000_000;
-const MAX_STEPS: u64 = 600_000_000;
+const OPERATIONS_PER_STEP: f64 = 10.0;
+/// A table that takes more steps than this is worth cutting short where it repeats.
+const FEW: Allowance = Allowance { cells: QUICK.cells, steps: 20_000_000 };
 
 impl Demand<'_> {
-    /// The extents of a heap's other numbers, and the steps of all tables, if they are affordable.
-    pub(super) fn table(&self, bounds: &[Option<Int>]) -> Option<(Vec<u64>, u64)> {
+    fn is_tabular(&self) -> bool {
+        self.has_numbers() && self.reach.is_ordered
+    }
+
+    pub(super) fn table(&self, allowance: Allowance) -> Proposal {
+        let bounds = self.is_tabular().then(|| highs(&self.reach.fields))?;
         let extents: Vec<u64> =
             bounds.iter().map(|bound| (bound.as_ref()? + 1).to_u64()).collect::<Option<_>>()?;
-        let cells = extents
-            .iter()
-            .fold(self.form.players().len() as u64, |cells, &extent| cells.saturating_mul(extent));
-        let steps = cells.saturating_mul(self.moves(bounds)).saturating_mul(self.games);
-        (cells <= MAX_CELLS && steps <= MAX_STEPS).then(|| (extents[1..].to_vec(), steps))
+        let cells = extents.iter().fold(self.players(), |cells, &it| cells.saturating_mul(it));
+        let steps = cells.saturating_mul(self.moves(&bounds)).saturating_mul(self.games);
+        let technique = Technique::Table { extents: extents[1..].to_vec(), repeat: None };
+        let plan = ProgramPlan::new(technique, "It tabulates every heap up to the largest.");
+        (cells <= allowance.cells && steps <= allowance.steps)
+            .then_some(plan.with(Workload::PerGame(cells as f64)))
+    }
+
+    /// Whether the scores stay within bounds, so that a window of them must come again. Where the players
+    /// are alike and a large heap's moves and gains do not depend on its size, the second player can
+    /// answer each move with the same one, until the heap is small.
+    fn has_bounded_scores(&self, modulus: u64) -> bool {
+        let form = &self.form;
+        let has_fixed_gain = |rule: &Rule| {
+            rule.gain.iter().all(|gain| !gain.mentions(0))
+                && is_subtraction(rule, &form.all_heaps(self.meter))
+        };
+        !form.partisan && form.arity() == 1 && modulus == 1 && form.rules.iter().all(has_fixed_gain)
     }
 
     /// Roughly how many steps a large heap's moves take.
@@ -42,7 +60,7 @@ impl Demand<'_> {
                             |of| 4 * most(of).isqrt(),
                         ) + 1
                     }
-                    Stage::Each(_) => 100,
+                    Stage::Each(_) => 1,
                     Stage::If(filter)
                         if filter.any(&mut |expr| {
                             matches!(
@@ -60,11 +78,22 @@ impl Demand<'_> {
             }
             rounds
         };
-        self.form.rules.iter().map(rounds).fold(2, u64::saturating_add)
+        let by_ranges = self.form.rules.iter().map(rounds).fold(2, u64::saturating_add);
+        // Only the translator knows the lengths of other lists.
+        let mut stages = self.form.rules.iter().flat_map(|rule| &rule.stages);
+        match stages.any(|stage| matches!(stage, Stage::Each(_))) {
+            true => by_ranges.max((self.steps / OPERATIONS_PER_STEP) as u64),
+            false => by_ranges,
+        }
     }
 
     /// A table that stops at its first repeated window, where the rules have a period for all parameters.
-    pub(super) fn repeating(&self, bounds: &[Option<Int>], shape: &Shape) -> Proposal {
+    pub(super) fn repeating_table(&self) -> Proposal {
+        if !self.is_tabular() || self.table(FEW).is_some() {
+            return None;
+        }
+        let (bounds, shape, is_scored) =
+            (&highs(&self.reach.fields), self.shape, self.form.program.is_scored());
         let (arity, mut heaps) = (self.form.arity(), self.form.all_heaps(self.meter));
         let extents: Vec<u64> = bounds[1..]
             .iter()
@@ -123,10 +152,11 @@ impl Demand<'_> {
             Form { require: without(&self.form.require, &modulus), ..Form::clone(&self.form) };
         outline.rules =
             self.form.rules.iter().map(|rule| rule.map(|expr| without(expr, &modulus))).collect();
-        outline
-            .endings
-            .iter_mut()
-            .for_each(|ending| ending.condition = without(&ending.condition, &modulus));
+        // A modulus of the outline's end conditions is one of everything else that the rules read.
+        let conditions = self.rules.endings.iter().flatten().map(|ending| &ending.condition);
+        let ending =
+            |condition| Ending { condition: without(condition, &modulus), victor: Victor::Nobody };
+        outline.endings = conditions.chain(&self.rules.turn).map(ending).collect();
         let mut thresholds = (0..12).map(|doublings| (&width + Int::ONE).shl(doublings));
         let (threshold, fixed) = thresholds
             .find_map(|from| {
@@ -142,16 +172,22 @@ impl Demand<'_> {
         let longest = moduli.iter().fold(Int::from(fixed), |all, modulus| {
             all * heaps.tight(modulus).high().cloned().unwrap_or_default()
         });
-        let steps = (longest * 4 + &width * 50 + &threshold)
+        if is_scored && !(moduli.is_empty() && self.has_bounded_scores(fixed)) {
+            return None;
+        }
+        // Scores can take the square of the width to settle.
+        let settling = if is_scored { &width * (&width * 4 + 50) } else { &width * 50 };
+        let cells = (longest * 4 + settling + &threshold)
             .saturating_u64()
-            .saturating_mul(extents.iter().product::<u64>().saturating_mul(self.moves(bounds)));
+            .saturating_mul(extents.iter().product::<u64>());
+        let steps = cells.saturating_mul(self.moves(bounds)).saturating_mul(self.games);
         moduli.push(Expr::int(fixed));
         let words = format!(
             "No move removes more than {width}, and the rules see only a heap's residue, so it tabulates until a window repeats."
         );
-        (width <= 2000 && steps.saturating_mul(self.games) <= MAX_STEPS).then_some((
-            Technique::Table { extents, repeat: Some(Repetition { width, threshold, moduli }) },
-            words,
-        ))
+        let is_quick = width <= 2000 && steps <= QUICK.steps;
+        let repeat = Some(Repetition { width, threshold, moduli });
+        let plan = ProgramPlan::new(Technique::Table { extents, repeat }, words);
+        is_quick.then_some(plan.with(Workload::PerGame((cells * self.players()) as f64)))
     }
 }
