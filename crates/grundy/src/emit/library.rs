@@ -7,7 +7,7 @@ use super::snippet::{Snippet, ValueKind};
 use super::terms::{Translator, unsupported};
 use grundy_base::stop::Fallible;
 use grundy_rules::lower::Interval;
-use grundy_rules::typed::{Expr, Fold, GraphOp, ListOp};
+use grundy_rules::typed::{Expr, Fold, GraphOp, ListOp, Summary};
 use grundy_theory::combinations::partition_count;
 
 // Calls of functions that the rule language does not have. No rule file has this many `let`s.
@@ -124,6 +124,52 @@ impl Translator<'_> {
         Ok(self.call(name, &codes.iter().collect::<Vec<_>>(), kind))
     }
 
+    /// The function that carries a summary out, and what it gives. `second` is its last argument.
+    fn summary(
+        &mut self,
+        summary: Summary,
+        items: &ValueKind,
+        second: &ValueKind,
+    ) -> (&'static str, ValueKind) {
+        let (range, length) = (items.range(), self.stored(items.length()));
+        let (count, zero) = (ValueKind::Int(up_to(&length)), Interval::point(0));
+        let run = ValueKind::Int(Interval::spanning(
+            &Interval::point(1),
+            &length.max(&Interval::point(1)),
+        ));
+        let kind = match summary {
+            Summary::AlternatingSum => {
+                let spread = range.hull(&zero).sub(&range.hull(&zero));
+                let pairs = length.add(&Interval::point(1)).div(&Interval::point(2));
+                ValueKind::Int(spread.mul(&up_to(&pairs)))
+            }
+            Summary::BitCounts => {
+                self.spend(Work::Item, items.numbers() * range.bits() as f64);
+                list(count, up_to(&range).rising(|size| size.bits().into()))
+            }
+            Summary::FinalState => ValueKind::Int(second.range().hull(&zero)),
+            Summary::Gaps => {
+                list(ValueKind::Int(range.sub(&range)), items.length().sub(&Interval::point(1)))
+            }
+            Summary::Index | Summary::Leading | Summary::Mex => count,
+            Summary::Multiplicities => {
+                self.spend_on_sort(items);
+                list(run, items.length())
+            }
+            Summary::PrefixSums => ValueKind::List(
+                Box::new(ValueKind::Int(range.mul(&up_to(&length)))),
+                items.length(),
+            ),
+            Summary::RunLengths => list(run, items.length()),
+        };
+        let function = match summary {
+            Summary::FinalState => "state_after",
+            Summary::Index => "place_of",
+            _ => summary.name(),
+        };
+        (function, kind)
+    }
+
     pub(super) fn by_library(&mut self, op: &ListOp, arguments: &[Expr]) -> Fallible<Snippet> {
         let mut codes = self.arguments(arguments)?;
         let (first, second) = (codes[0].kind.clone(), codes[codes.len() - 1].kind.clone());
@@ -231,6 +277,7 @@ impl Translator<'_> {
                 };
                 ("partitions", list(numbers(first.range(), first.range()), count))
             }
+            ListOp::Summary(summary) => self.summary(*summary, &first, &second),
             _ => return unsupported("this function of lists"),
         };
         match op {

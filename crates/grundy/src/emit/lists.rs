@@ -191,9 +191,34 @@ impl Translator<'_> {
         })
     }
 
+    /// The list of the texts of all the numbers, truth values and texts in a value.
+    fn words(&mut self, ty: &Type, value: Expr) -> Expr {
+        match ty {
+            Type::List(item) => {
+                let (each, word) = (self.slot(), self.slot());
+                let inner = self.words(item, Expr::var(each));
+                let clauses = vec![Clause::For(each, value), Clause::For(word, inner)];
+                Node::Comprehension(clauses, Box::new(Expr::var(word))).into()
+            }
+            Type::Tuple(items) => {
+                let part =
+                    |place: usize| Expr::list(ListOp::Index, [value.clone(), Expr::int(place)]);
+                let parts = items.iter().enumerate().map(|(place, ty)| self.words(ty, part(place)));
+                let all = parts.reduce(|a, b| Expr::list(ListOp::Concat, [a, b]));
+                all.unwrap_or(Expr::list(ListOp::Literal, []))
+            }
+            _ => Expr::list(ListOp::Literal, [Expr::list(ListOp::Show(ty.clone(), ""), [value])]),
+        }
+    }
+
     fn shown(&mut self, ty: &Type, separator: &'static str, value: &Expr) -> Fallible<Snippet> {
         let show =
             |ty: &Type, value: Expr| Expr::list(ListOp::Show(ty.clone(), separator), [value]);
+        let is_list = |ty: &Type| matches!(ty, Type::List(_) | Type::Tuple(_));
+        let has_lists = match ty {
+            Type::Tuple(items) => items.iter().any(is_list),
+            _ => ty.item().as_ref().is_some_and(is_list),
+        };
         let texts = match ty {
             Type::Text => return self.code(value),
             Type::Bool => {
@@ -216,13 +241,17 @@ impl Translator<'_> {
                     )
                 });
             }
-            Type::List(item) if **item == Type::Text => self.code(value)?,
-            Type::List(item) => self.mapped(None, value, |value| show(item, value))?,
             // Each part reads the tuple, which is therefore worked out first.
             Type::Tuple(_) if !matches!(value.node, Node::Var(_)) => {
-                return self
-                    .with_names(std::slice::from_ref(value), |named| show(ty, named[0].clone()));
+                let values = std::slice::from_ref(value);
+                return self.with_names(values, |named| show(ty, named[0].clone()));
             }
+            _ if has_lists => {
+                let words = self.words(ty, value.clone());
+                self.code(&words)?
+            }
+            Type::List(item) if **item == Type::Text => self.code(value)?,
+            Type::List(item) => self.mapped(None, value, |value| show(item, value))?,
             Type::Tuple(items) => {
                 let part = |(place, ty): (usize, &Type)| {
                     show(ty, Expr::list(ListOp::Index, [value.clone(), Expr::int(place)]))
@@ -231,15 +260,6 @@ impl Translator<'_> {
             }
         };
         let texts = self.coerced(texts, &ValueKind::list(ValueKind::Text, 0))?;
-        let is_list = |ty: &Type| matches!(ty, Type::List(_) | Type::Tuple(_));
-        let has_lists = match ty {
-            Type::Tuple(items) => items.iter().any(is_list),
-            _ => ty.item().as_ref().is_some_and(is_list),
-        };
-        // An empty list has no words, so it gets no space either.
-        if has_lists && separator == " " {
-            return Ok(self.call("spaced", &[&texts], ValueKind::Text));
-        }
         let separator = self.language.string(separator);
         let text = self.language.pick(
             format!("joined({}, {separator})", texts.text),

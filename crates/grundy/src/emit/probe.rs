@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 3000;
 const MILLISECONDS: u64 = 1200;
 /// The same for making and trying all of them.
 const ALL_MILLISECONDS: u64 = 8000;
+/// How many of the smallest inputs are tried.
+const SMALL_INPUTS: usize = 500;
 /// No position of a search has more heaps.
 const MAX_HEAPS: i64 = 100_000;
 
@@ -110,7 +112,7 @@ impl Rehearsal<'_> {
             if heaps > MAX_HEAPS {
                 return decline("a position has too many heaps");
             }
-            self.meter.tick(heaps.saturating_u64())?;
+            self.meter.tick(300 * heaps.saturating_u64())?;
             return self.label(position, player, depth);
         }
         let mut sum = 0;
@@ -218,7 +220,7 @@ fn try_inputs(demand: &mut Demand, trial: Trial) -> Fallible<Option<Effort>> {
     let mut inputs = if trial == Trial::SmallSearch { vec![] } else { examiner.hardest()? };
     if !ends && trial != Trial::Listing {
         // The hardest inputs need not reach a cycle among small heaps.
-        inputs.extend(examiner.simplest()?);
+        inputs.extend(examiner.simplest()?.into_iter().take(SMALL_INPUTS));
     }
     drop(examiner);
     let divides = |stage: &&Stage| matches!(stage, Stage::Range(range) if range.divides.is_some());

@@ -17,6 +17,7 @@ mod proofs;
 mod recurrences;
 mod scores;
 mod tables;
+mod validators;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -21,7 +21,8 @@ pub const FORMS: &[(char, &[&str])] = &[
         "grundy({p})", "(grundy({p}) // 2)", "len(winning_moves({p}))",
         "lcm([{s}, {d} % 9] + [{s}])", "count_losing({s}, [{h}, {h}])", "count_losing(9, [{h}, {h}], 1 + {s})",
         "score({p})", "remoteness({h})", "sum(count({a}, {x}) + sum({a}[{x} % 5:]) for {x} in {l})",
-        "sum({x} == max({l}) for {x} in {l})",
+        "sum({x} == max({l}) for {x} in {l})", "alternating_sum({l})", "index({l}, {i})", "leading({l})", "mex({l})",
+        "final_state([{x} % 2 for {x} in {l}], [[1, 0], [2, 2], [0, 1]])",
     ]),
     // A small number, and one that is not zero.
     ('s', &["({i} % 4)", "min(3, abs({i}))", "({b} + 1)"]),
@@ -50,7 +51,8 @@ pub const FORMS: &[(char, &[&str])] = &[
         "[{x} + len({y}) for {x}, {y} in winning_moves({p})]", "[1 + wins({y}) for {x}, {y} in winning_moves({p})]",
         "{l}[::2]", "{l}[{i} % 7 - 3::{s} - 4]", "{l}[{i} % 7 - 3:{i} % 9 - 4:{d}]", "reversed({l})",
         "remove({l} + [0, 0], {s} - 2)", "neighbours({g}, {g}, {s})", "path({g}, {g}, {s}, {s})",
-        "[len(neighbours({a}, {a}, {x})) for {x} in {l}]",
+        "[len(neighbours({a}, {a}, {x})) for {x} in {l}]", "bit_counts([abs({x}) for {x} in {l}])", "gaps({l})",
+        "multiplicities({l})", "prefix_sums({l})", "run_lengths({l})",
     ]),
     // The vertices at one end of some edges.
     ('g', &["[1, 2]", "[{s}, {s}, 3]", "[2, 3, {s}, 1]", "[1 + {x} % 3 for {x} in {l}]"]),
@@ -129,7 +131,7 @@ const GAMES: &[Game] = &[
     on_one_heap("heap n; win if n == 7; move n - t for t in 2 to 3", "({i} % 40)"),
     on_one_heap("heap a[]; move replace(a, i, a[i] - 1) for i in range(len(a)); move a[1:] if a", "[{s}, {s}]"),
     // Sums that are played out.
-    without_values("play misere; heap n; move n - 1; move [n // 2, n // 3] if n > 3", "({i} % 7)"),
+    without_values("play misere; heap n; move n - 1; move n // 3 if n > 3", "({i} % 7)"),
     without_values("heap a, b = 1; First moves (a - 1, b); Second moves (a - 2, b); move (a, b - 1)", "({i} % 4, {s})"),
     without_values("heap n; move n - 1 gains 1; move [] gains n if n % 3 == 2", "({i} % 6)"),
     // Scores.

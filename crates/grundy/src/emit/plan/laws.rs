@@ -1,5 +1,6 @@
 //! Plans that answer each heap directly, from a law or a theorem.
 
+use super::tables::FEW;
 use super::{Demand, ProgramPlan, Proposal, Technique, Workload};
 use crate::contest::within;
 use crate::engines::WIDE;
@@ -38,11 +39,12 @@ impl Demand<'_> {
         }
         let (meter, largest, mut labellings, mut words) =
             (self.meter, self.largest(), vec![], vec![]);
+        let ticks = if self.table(FEW).is_some() { LAW_TICKS / 10 } else { LAW_TICKS };
         let (solver, mut tested_to) = (self.session.solver(self.params, meter)?, None);
         for &player in self.form.players() {
             let limit = largest.clone().map(|high| high.max(LEAST_LIMIT.into()));
             let query = Query { sought, measure: self.measure, player, limit };
-            let (found, reach) = meter.slice(LAW_TICKS, || solver.find_law(&query, meter))?;
+            let (found, reach) = meter.slice(ticks, || solver.find_law(&query, meter))?;
             let Some(found) = found.filter(|found| found.measure() == self.measure) else {
                 return Ok(None);
             };

@@ -178,7 +178,13 @@ impl Demand<'_> {
             &Self::law_for_all_params,
             &|this| this.intervals(QUICK),
             &|this| Ok(this.retrograde_if_small()),
-            &|this| if this.shape.ends { this.bounded_search(QUICK) } else { Ok(None) },
+            &|this| {
+                if this.shape.ends || !this.has_numbers() {
+                    this.bounded_search(QUICK)
+                } else {
+                    Ok(None)
+                }
+            },
             &Self::rehearsed_search,
             &Self::computed_runs,
         ];

@@ -9,8 +9,8 @@ use grundy_rules::shape::{greatest_removal, is_subtraction, residue_modulus};
 use grundy_rules::typed::{Ending, Expr, Node, Op, Victor};
 
 const OPERATIONS_PER_STEP: f64 = 10.0;
-/// A table that takes more steps than this is worth cutting short where it repeats.
-const FEW: Allowance = Allowance { cells: QUICK.cells, steps: 20_000_000 };
+/// A table that takes more steps than this is worth a long search for a law, or cutting short where it repeats.
+pub(super) const FEW: Allowance = Allowance { cells: QUICK.cells, steps: 20_000_000 };
 
 impl Demand<'_> {
     fn is_tabular(&self) -> bool {
