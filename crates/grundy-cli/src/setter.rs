@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use grundy::Language;
 use serde_json::json;
 
-use crate::failure::Done;
+use crate::failure::{Done, warn};
 use crate::options::{GameName, Options};
 use crate::output::{Output, write_json};
 

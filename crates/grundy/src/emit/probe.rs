@@ -20,8 +20,6 @@ const MAX_DEPTH: usize = 3000;
 const MILLISECONDS: u64 = 1200;
 /// The same for making and trying all of them.
 const ALL_MILLISECONDS: u64 = 8000;
-/// How many of the smallest inputs are tried.
-const SMALL_INPUTS: usize = 500;
 /// No position of a search has more heaps.
 const MAX_HEAPS: i64 = 100_000;
 
@@ -220,7 +218,7 @@ fn try_inputs(demand: &mut Demand, trial: Trial) -> Fallible<Option<Effort>> {
     let mut inputs = if trial == Trial::SmallSearch { vec![] } else { examiner.hardest()? };
     if !ends && trial != Trial::Listing {
         // The hardest inputs need not reach a cycle among small heaps.
-        inputs.extend(examiner.simplest()?.into_iter().take(SMALL_INPUTS));
+        inputs.extend(examiner.simplest()?);
     }
     drop(examiner);
     let divides = |stage: &&Stage| matches!(stage, Stage::Range(range) if range.divides.is_some());
