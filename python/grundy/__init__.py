@@ -11,7 +11,7 @@ The value is g(n) = n % 4. (proved)
 import sys as _sys
 
 from . import _native, _worker
-from ._errors import BadInputError, ConjectureWarning, Error, OutOfReachError
+from ._errors import BadInputError, ConjectureWarning, ContestWarning, Error, OutOfReachError
 from ._game import Game
 from ._results import ClaimReport, Move, Pattern, Plot, Solution, SweepSummary
 from ._sweep import sweep
@@ -20,6 +20,7 @@ __all__ = [
     "BadInputError",
     "ClaimReport",
     "ConjectureWarning",
+    "ContestWarning",
     "Error",
     "Game",
     "Move",

@@ -32,6 +32,10 @@ class ConjectureWarning(UserWarning):
     """An answer rests on a pattern that has not been proved. Only `allow_guess` permits one."""
 
 
+class ContestWarning(UserWarning):
+    """An emitted program is right, but a contest may not accept it."""
+
+
 def from_diagnostic(encoded: str) -> Error:
     """The exception for one of the library's errors. The native module calls this."""
     import json

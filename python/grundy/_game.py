@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from . import _native
-from ._errors import ConjectureWarning
+from ._errors import ConjectureWarning, ContestWarning
 from ._results import ClaimReport, Move, Pattern, Plot, Solution, escape
 from ._values import Position, Value, flag, integer, parameter, positive, seconds
 
@@ -240,6 +240,18 @@ class Game:
             drawn = self._game.plot(*_sizes(start, to), outcomes, width, self._seconds)
         self._warn()
         return Plot(drawn)
+
+    def emit(self, language: str) -> str:
+        """A stand-alone solution of the judge section, in "cpp", "python" or "rust".
+
+        A `ContestWarning` tells if it may be too slow or too large for a contest, or needs 128-bit
+        integers. A `ConjectureWarning` tells if it rests on a conjecture.
+        """
+        program, remarks, is_conjectured = self._game.emit(language, self._seconds)
+        for place, remark in enumerate(remarks):
+            category = ConjectureWarning if is_conjectured and place == 0 else ContestWarning
+            warnings.warn(remark, category, stacklevel=2)
+        return program
 
     def check(
         self,

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use grundy::{Budget, Chart, Claim, Evidence, Int, Outcome, Position};
+use grundy::{Budget, Chart, Claim, Evidence, Int, Language, Outcome, Position};
 use grundy_cli::shared::load_rules;
 use grundy_service::{Settings, quantity};
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
@@ -355,6 +355,25 @@ impl Game {
             py,
             self.ask(py, seconds, |game| game.pattern(quantity(game, outcomes), to))?,
         )
+    }
+
+    /// The program, its warnings, and whether it rests on a conjecture.
+    fn emit(
+        &self,
+        py: Python<'_>,
+        language: &str,
+        seconds: Seconds,
+    ) -> PyResult<(String, Vec<String>, bool)> {
+        let language = match language {
+            "cpp" | "c++" => Language::Cpp,
+            "python" | "py" => Language::Python,
+            "rust" | "rs" => Language::Rust,
+            _ => {
+                return Err(PyValueError::new_err("the language must be 'cpp', 'python' or 'rust'"));
+            }
+        };
+        let emitted = self.ask(py, seconds, |game| game.emit_with_warnings(language))?;
+        Ok((emitted.program, emitted.warnings, emitted.evidence != Evidence::Proved))
     }
 
     fn plot(

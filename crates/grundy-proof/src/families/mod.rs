@@ -11,8 +11,8 @@ use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::Form;
 use grundy_rules::shape::Subtraction;
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::Expr;
 pub(crate) use maximum::Maximum;
+pub use sawtooth::ClosedForm;
 pub(crate) use sawtooth::Sawtooth;
 pub(crate) use scaled::Scaled;
 pub use scaled::Scaling;
@@ -37,7 +37,7 @@ pub fn is_plain(form: &Form) -> bool {
 }
 
 /// A heap's label in terms of its size and the open parameters, for all of their values.
-pub fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Proved<Expr>> {
+pub fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Proved<ClosedForm>> {
     let law = is_plain(form).then(|| sawtooth::closed_form(form, measure, meter))??;
     Some(Proved { law, grounds: Grounds::Family })
 }

@@ -11,18 +11,51 @@ use grundy_base::budget::{Budget, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::lower::Form;
-use grundy_rules::lower::algebra::{apply, at_most, join};
+use grundy_rules::lower::algebra::{apply, at_most, join, minus, plus};
 use grundy_rules::shape::{Amounts, stretch};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Bag, Expr, Node, Op, Program};
+use grundy_rules::typed::{Bag, Clause, Expr, ListOp, Node, Op, Program, Slot};
 use grundy_theory::periods::{Cycle, Sequence};
 
 /// A period is written out up to this length, and otherwise as up to this many runs.
 const MAX_TERMS: usize = 1 << 16;
 const MAX_RUNS: usize = 1 << 10;
 
-/// The label as an expression, where L and R may read the open parameters.
-pub(super) fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Expr> {
+/// The theorem in expressions of the heap, where L and R may read the open parameters.
+#[derive(Clone)]
+pub struct ClosedForm {
+    pub label: Expr,
+    least: Expr,
+    most: Option<Expr>,
+}
+
+impl ClosedForm {
+    /// The list of a heap's options that have a value, each as a position. Its loops take the two slots.
+    pub fn options_with(&self, value: &Expr, [round, step]: [Slot; 2]) -> Expr {
+        let (size, least) = (Expr::var(0), self.least.clone());
+        let steps = Expr::list(ListOp::To, [Expr::int(0), plus(least.clone(), -1)]);
+        let within =
+            apply(Op::Add, [apply(Op::Mul, [value.clone(), least.clone()]), Expr::var(step)]);
+        let (mut clauses, mut option) = (vec![Clause::For(step, steps)], within.clone());
+        if let Some(most) = &self.most {
+            // The options span less than a period, so they lie in the heap's own or in the one before.
+            let period = apply(Op::Add, [least.clone(), most.clone()]);
+            let start = minus(size.clone(), apply(Op::Mod, [size.clone(), period.clone()]));
+            let starts = Expr::list(ListOp::Literal, [minus(start.clone(), period.clone()), start]);
+            option = apply(Op::Add, [Expr::var(round), within.clone()]);
+            let lowest = apply(Op::Max, [minus(size.clone(), most.clone()), Expr::int(0)]);
+            clauses.extend([
+                Clause::If(at_most(plus(within, 1), period)),
+                Clause::For(round, starts),
+                Clause::If(at_most(lowest, option.clone())),
+            ]);
+        }
+        clauses.push(Clause::If(at_most(option.clone(), minus(size, least))));
+        Node::Comprehension(clauses, Box::new(Expr::list(ListOp::Literal, [option]))).into()
+    }
+}
+
+pub(super) fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<ClosedForm> {
     let [rule] = &form.rules[..] else { return None };
     let (found, heaps) = (stretch(rule)?, form.all_heaps(meter));
     let (least, most) = (found.least_amount(), join(Op::Min, &found.amount_limits(&heaps)));
@@ -30,16 +63,18 @@ pub(super) fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Optio
     if !(is_fixed && found.guards.is_empty() && heaps.tight(&least).all_at_least(1)) {
         return None;
     }
-    let value = match most {
-        None => apply(Op::Div, [Expr::var(0), least]),
-        Some(most) => {
+    let value = match (least.clone(), most.clone()) {
+        (least, None) => apply(Op::Div, [Expr::var(0), least]),
+        (least, Some(most)) => {
             let period = apply(Op::Add, [least.clone(), most.clone()]);
             let value = apply(Op::Div, [apply(Op::Mod, [Expr::var(0), period]), least.clone()]);
             // Where R is below L there is no move.
             heaps.simplify(&Node::If(vec![at_most(least, most), value, Expr::int(0)]).into())
         }
     };
-    Some(if measure == Measure::Outcome { apply(Op::Min, [value, Expr::int(1)]) } else { value })
+    let label =
+        if measure == Measure::Outcome { apply(Op::Min, [value, Expr::int(1)]) } else { value };
+    Some(ClosedForm { label, least, most })
 }
 
 #[derive(Clone)]

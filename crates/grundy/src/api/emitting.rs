@@ -13,8 +13,8 @@ use grundy_base::error::Error;
 pub struct Emitted {
     /// Its source text.
     pub program: String,
-    /// That it may be too slow or too large for a contest, that it needs 128-bit integers, or that it rests
-    /// on a conjecture. The wording is for people, and may change.
+    /// First that it rests on a conjecture, if it does. Then that it may be too slow or too large for a
+    /// contest, or needs 128-bit integers. The wording is for people, and may change.
     pub warnings: Vec<String>,
     /// [`Evidence::Conjectured`] only under [`Setup::allow_guess`](crate::Setup::allow_guess).
     pub evidence: Evidence,

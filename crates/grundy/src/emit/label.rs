@@ -275,6 +275,7 @@ impl Functions<'_, '_> {
                 self.returning_label(&law.unwrap_or(Expr::int(0)))?
             }
             Technique::Closed(label) => self.returning_label(label)?,
+            Technique::Theorem(law) => self.returning_label(&law.label)?,
             Technique::Maximum(most) => {
                 let before = substitute(most, 0, &plus(Expr::var(0), -1));
                 let cap = if self.translator.questions.measure == Measure::Outcome {

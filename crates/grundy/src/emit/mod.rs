@@ -176,9 +176,6 @@ fn write(
         choose_plan(session, &survey, &measures, games, describe)?;
     let is_searched = plan.technique.plays() && !matches!(plan.technique, Technique::Table { .. });
     let needs_options = survey.questions.needs_options;
-    if needs_options && !is_searched && !answers.options.length().all_at_most(MAX_LENGTH) {
-        return decline("a heap can have too many options to list");
-    }
     let questions = &mut translator.questions;
     (questions.measure, questions.ends) = (measure, limits.shape.ends || !is_searched);
     questions.labels = label_range(&plan, measure, &answers, &program, questions.takes_positions);
@@ -186,12 +183,18 @@ fn write(
         let mut functions = Functions::new(translator, &limits.rules, &fields);
         let mut labeller = functions.label(&plan)?;
         let label = std::mem::replace(&mut functions.translator.tally, Tally::START);
-        if needs_options {
-            labeller.functions += &functions.options()?;
-        }
+        labeller.functions += &match &plan.technique {
+            _ if !needs_options => String::new(),
+            Technique::Theorem(law) => functions.options_by_theorem(law)?,
+            _ => functions.options()?,
+        };
         let options = std::mem::replace(&mut functions.translator.tally, Tally::START);
         Fallible::Ok((labeller, LabelCost { plan: &plan, fields: &fields, label, options }))
     })?;
+    let options = translator.questions.options_by_value.as_ref().unwrap_or(&answers.options);
+    if needs_options && !is_searched && !options.length().all_at_most(MAX_LENGTH) {
+        return decline("a heap can have too many options to list");
+    }
     // The plan has weighed the loops of the rules.
     translator.has_long_list = false;
     let Labeller { functions, memory, types } = labeller;
@@ -305,6 +308,7 @@ fn choose_plan(
         session,
         params: survey.params,
         open: &survey.open.keys().copied().collect::<Vec<_>>(),
+        is_search_slow: false,
         describe,
         meter: survey.meter,
     };

@@ -47,6 +47,8 @@ pub(super) struct Questions<'a> {
     pub(super) takes_positions: bool,
     /// Whether every play is proved to end. If not, `label` stops the program where one does not.
     pub(super) ends: bool,
+    /// The result of `options`, if that takes a value in place of the player and lists only what has it.
+    pub(super) options_by_value: Option<ValueKind>,
     /// The name of the function that labels an option.
     pub(super) option_label: &'static str,
 }
@@ -66,6 +68,7 @@ impl Questions<'_> {
             labels: Answers::unbounded(program).labels,
             takes_positions: false,
             ends: false,
+            options_by_value: None,
             option_label: "label",
         }
     }
@@ -171,7 +174,8 @@ impl Translator<'_> {
             listed.push(code.owned(self.language));
             kinds.push(code.kind);
         }
-        if takes_player(self.program) {
+        let by_value = self.questions.options_by_value.clone().filter(|_| function == OPTIONS);
+        if takes_player(self.program) || by_value.is_some() {
             listed.push(self.number(&player[0])?.text);
         }
         let (listed, mut labels) = (listed.join(", "), self.questions.labels.clone());
@@ -181,7 +185,11 @@ impl Translator<'_> {
             if function == OPTIONS {
                 self.questions.needs_options = true;
                 self.tally.listings += self.tally.rounds;
-                return Ok(Snippet::new(format!("options({listed})"), answers.options, 0));
+                return Ok(Snippet::new(
+                    format!("options({listed})"),
+                    by_value.unwrap_or(answers.options),
+                    0,
+                ));
             }
             (name, labels) = ("label", labels.meet(&answers.labels));
         }
@@ -383,12 +391,14 @@ impl Translator<'_> {
             [Expr::list(ListOp::Fold(Fold::Len), [Expr::var(list)]), Expr::int(1)],
         );
         let wanted = self.slot();
+        let is_by_value = self.questions.options_by_value.is_some();
+        let last_argument = if is_by_value { Expr::var(wanted) } else { player.clone() };
         let clauses = vec![
             Clause::For(total, once(sum)),
             Clause::For(list, once(heaps)),
             Clause::For(place, Expr::list(ListOp::To, [Expr::int(0), last])),
             Clause::For(wanted, once(rest)),
-            Clause::For(after, in_order(call(OPTIONS, fields, player.clone()))),
+            Clause::For(after, in_order(call(OPTIONS, fields, last_argument))),
             Clause::If(Expr::op(Op::Eq, [left, Expr::var(wanted)])),
         ];
         let pair = Expr::list(ListOp::Literal, [Expr::var(place), Expr::var(after)]);

@@ -6,7 +6,9 @@ use super::limits::heap_kind;
 use super::moves::{Functions, WrittenRule, choice};
 use super::questions::{LABEL_OF_OPTION, call, signed};
 use super::snippet::{Snippet, ValueKind};
+use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
+use grundy_proof::families::ClosedForm;
 use grundy_rules::lower::algebra::{apply, at_most, minus, not, times};
 use grundy_rules::lower::{Interval, Leaves, Rule};
 use grundy_rules::task::Measure;
@@ -269,6 +271,24 @@ impl Functions<'_, '_> {
         })?;
         let result = choice(is_stuck, self.last_label(None), signed(best, &self.player));
         Ok(text + &self.returning(&result)?)
+    }
+
+    /// `options` with one more parameter, which lists only those that have this value.
+    pub(super) fn options_by_theorem(&mut self, law: &ClosedForm) -> Fallible<String> {
+        let nim_sums = self.translator.questions.labels.rising(|label| Int::ONE.shl(label.bits()));
+        let wanted = Snippet::place("wanted", ValueKind::Int(nim_sums.hull(&Interval::point(0))));
+        self.parameters.push((wanted.text.clone(), wanted.kind.clone()));
+        let (wanted, slots) =
+            (self.translator.quoted(wanted), [(); 2].map(|()| self.translator.slot()));
+        let options = self.translator.code(&law.options_with(&wanted, slots))?;
+        let option = ValueKind::List(Box::new(self.fields[0].clone()), Interval::point(1));
+        let kind = ValueKind::List(Box::new(option), options.kind.length());
+        self.translator.questions.options_by_value = Some(kind.clone());
+        Ok(self.function(
+            "options",
+            &kind,
+            &self.translator.language.statement(&format!("return {}", options.text)),
+        ))
     }
 
     /// The function that lists what each move leaves, or else the places and results of the winning moves.

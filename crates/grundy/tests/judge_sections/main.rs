@@ -3,6 +3,7 @@
 //! `GRUNDY_ROUNDS=50` generates fifty times as many.
 
 mod generate;
+mod methods;
 mod run;
 
 use std::collections::BTreeSet;
@@ -33,6 +34,7 @@ const AWKWARD: &[(&str, &str, &str)] = &[
     ("param k = 1; heap n; move n - t for t in 1 to k; read x in 0 to 99; let value = grundy(x); print value; read k in 1 to 9; print value; read k in 20 to 30; print value", "47 4 25", "1\n2\n21\n"),
     ("param a, b; heap n; move n - t for t in a to b; read b in 5 to 9; cases t in 1 to 9; read x in 0 to 99, a in 1 to 3; print grundy(x)", "5 2 20 2 20 1", "3\n2\n"),
     // Names and texts.
+    ("title \"a \\\" b \\n import os \\\\\"; heap n; move n - 1; read n in 0 to 9; print (\"\", [n], 1), sum(x for x in [n])", "4", " 4 1 4\n"),
     ("title \"coding:: x\"; param ws; heap main; move main - 1; move main - ws; read ws in 2 to 9, y1 in 0 to 1000; print grundy(y1), \"$n\"", "4 999", "2 $n\n"),
     // Numbers that are written small and get large.
     ("heap n; move n - 1; read c in 0 to 1; let x = 1000 if c else 999; print x * x * x + x * x * x + x * x * x, 2**125 - c", "1", "3000000000 42535295865117307932921825928971026431\n"),

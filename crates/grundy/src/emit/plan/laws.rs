@@ -9,13 +9,13 @@ use crate::solver::{open_parameters, rows};
 use grundy_base::budget::{MILLISECOND, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
-use grundy_proof::families::{Family, is_plain, recognise};
+use grundy_proof::families::{ClosedForm, Family, is_plain, recognise};
 use grundy_proof::scores::ScorePeriod;
 use grundy_proof::{Labelling, Statement};
 use grundy_rules::lower::Walker;
 use grundy_rules::shape::single_amounts;
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Depth, Expr, Player, Value};
+use grundy_rules::typed::{Depth, Player, Value};
 use grundy_theory::periods::{Cycle, Sequence};
 
 const MAX_TERMS: usize = 4000;
@@ -103,9 +103,9 @@ impl Demand<'_> {
 
     pub(super) fn closed_form(&self) -> Proposal {
         let closed_form = || open_parameters::closed_form(&self.form, self.measure, self.meter);
-        let label = self.has_laws().then(closed_form)??;
+        let law = self.has_laws().then(closed_form)??;
         let words = "Where a move takes from L to R, the value is n % (L + R) // L.";
-        Some(ProgramPlan::new(Technique::Closed(Expr::clone(&label)), words))
+        Some(ProgramPlan::new(Technique::Theorem(ClosedForm::clone(&law)), words))
     }
 
     pub(super) fn recurrence(&mut self) -> Fallible<Proposal> {

@@ -17,6 +17,7 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_proof::Labelling;
+use grundy_proof::families::ClosedForm;
 use grundy_proof::scores::ScorePeriod;
 use grundy_rules::lower::{Form, OpenRules};
 use grundy_rules::shape::Shape;
@@ -31,6 +32,8 @@ pub(super) enum Technique {
     },
     /// The label in terms of the heap and the parameters.
     Closed(Expr),
+    /// The same from a theorem, which also tells the options that have a given value.
+    Theorem(ClosedForm),
     ScorePeriod(ScorePeriod),
     /// A move takes from 1 to this many.
     Maximum(Expr),
@@ -133,6 +136,8 @@ pub(super) struct Demand<'a> {
     pub(super) params: &'a [Option<Value>],
     /// The parameters that are read from the input.
     pub(super) open: &'a [usize],
+    /// Whether a search for outcomes has proved too slow. One for values does all of its work, and more.
+    pub(super) is_search_slow: bool,
     pub(super) describe: Describe,
     pub(super) meter: &'a Meter,
 }
@@ -168,6 +173,7 @@ impl Demand<'_> {
     /// The first plan that fits, under any of these measures. `measure` is then the plan's.
     pub(super) fn plan(&mut self, measures: &[Measure]) -> Fallible<ProgramPlan> {
         let quick: &[Proposer<Self>] = &[
+            &|this| Ok(this.closed_form().filter(|_| this.questions.needs_options)),
             &|this| this.law(Sought::Proof),
             &|this| Ok(this.closed_form()),
             &Self::score_period,

@@ -59,7 +59,9 @@ impl Demand<'_> {
 
     pub(super) fn rehearsed_search(&mut self) -> Fallible<Proposal> {
         let plan = ProgramPlan::new(Technique::Search, self.search_words());
-        Ok(rehearse(self, Trial::Search)?.map(|effort| plan.with(Workload::Rehearsed(effort))))
+        let effort = if self.is_search_slow { None } else { rehearse(self, Trial::Search)? };
+        self.is_search_slow = effort.is_none();
+        Ok(effort.map(|effort| plan.with(Workload::Rehearsed(effort))))
     }
 
     pub(super) fn bounded_search(&mut self, allowance: Allowance) -> Fallible<Proposal> {
