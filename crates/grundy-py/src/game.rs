@@ -369,7 +369,9 @@ impl Game {
             "python" | "py" => Language::Python,
             "rust" | "rs" => Language::Rust,
             _ => {
-                return Err(PyValueError::new_err("the language must be 'cpp', 'python' or 'rust'"));
+                return Err(PyValueError::new_err(
+                    "the language must be 'cpp', 'python' or 'rust'",
+                ));
             }
         };
         let emitted = self.ask(py, seconds, |game| game.emit_with_warnings(language))?;

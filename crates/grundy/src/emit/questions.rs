@@ -270,6 +270,29 @@ impl Translator<'_> {
         if kind.length().all_at_most(0) {
             return Ok(Expr::list(ListOp::Literal, []));
         }
+        // Fields that come from different lists keep their own ranges.
+        let fields = &self.program.fields;
+        match &heaps.node {
+            Node::List(ListOp::Zip, lists) if lists.len() == fields.len() && fields.len() > 1 => {
+                let slots: Vec<_> = lists.iter().map(|_| self.slot()).collect();
+                let item = item(slots.iter().map(|&slot| Expr::var(slot)).collect());
+                return Ok(Node::Comprehension(
+                    vec![Clause::Unpack(slots, heaps.clone())],
+                    Box::new(item),
+                )
+                .into());
+            }
+            Node::Comprehension(clauses, heap)
+                if let Node::List(ListOp::Literal, parts) = &heap.node
+                    && parts.len() == fields.len()
+                    && fields.len() > 1 =>
+            {
+                return Ok(
+                    Node::Comprehension(clauses.clone(), Box::new(item(parts.clone()))).into()
+                );
+            }
+            _ => {}
+        }
         self.slots.insert(slot, Snippet::place("heap", kind.item()));
         let item = item(self.fields_of(&Expr::var(slot))?);
         Ok(Node::Comprehension(vec![Clause::For(slot, heaps.clone())], Box::new(item)).into())
@@ -366,7 +389,9 @@ impl Translator<'_> {
         }
         let [total, list, place, after] = [(); 4].map(|()| self.slot());
         let sum = self.nim_sum(LABEL, heaps, player)?;
-        let heaps = self.completed(heaps)?;
+        // Only heaps that leave out different defaults need them now. The others keep their ranges apart.
+        let is_mixed = matches!(self.kind_of(heaps)?, ValueKind::Tuple(_));
+        let heaps = if is_mixed { self.completed(heaps)? } else { heaps.clone() };
         let (once, kind) =
             (|value: Expr| Expr::list(ListOp::Literal, [value]), self.kind_of(&heaps)?);
         if kind.length().all_at_most(0) {
