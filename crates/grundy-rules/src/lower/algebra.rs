@@ -107,7 +107,7 @@ impl Linear {
         (sum(&halves[0]), sum(&halves[1]))
     }
 
-    pub(crate) fn to_expr(&self) -> Expr {
+    pub fn to_expr(&self) -> Expr {
         match (self.as_constant(), self.halves()) {
             (Some(constant), _) => Expr::int(constant.clone()),
             (_, (added, subtracted)) if subtracted == Expr::int(0) => added,

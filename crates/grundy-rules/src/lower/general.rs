@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::inline::Inliner;
-use super::{Form, Interval, Parts, Walker, algebra, flatten, narrow};
+use super::{Form, Interval, Parts, Rule, Walker, algebra, flatten, narrow};
 use crate::typed::{Ending, Expr, Library, Move, Player, Program, Value, Victor};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -55,6 +55,12 @@ impl OpenRules {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Loops {
+    Narrowed,
+    AsWritten,
+}
+
 /// From now on `mover` is this player.
 fn bind_mover(inliner: &mut Inliner, program: &Program, player: Player) {
     if let Some(slot) = program.mover {
@@ -79,11 +85,33 @@ impl GeneralForm {
         )
     }
 
+    /// The same, but each move keeps the loops and filters that it was written with.
+    pub fn flattened(
+        program: &Arc<Program>,
+        params: &[Value],
+        misere: bool,
+        meter: &Meter,
+    ) -> Fallible<GeneralForm> {
+        let params = params.iter().cloned().map(Some).collect();
+        GeneralForm::build(program, params, &[], misere, Loops::AsWritten, meter)
+    }
+
     pub(super) fn lower_open(
         program: &Arc<Program>,
         params: Vec<Option<Value>>,
         open: &[(usize, Interval)],
         misere: bool,
+        meter: &Meter,
+    ) -> Fallible<GeneralForm> {
+        GeneralForm::build(program, params, open, misere, Loops::Narrowed, meter)
+    }
+
+    fn build(
+        program: &Arc<Program>,
+        params: Vec<Option<Value>>,
+        open: &[(usize, Interval)],
+        misere: bool,
+        loops: Loops,
         meter: &Meter,
     ) -> Fallible<GeneralForm> {
         let arity = program.fields.len();
@@ -150,7 +178,10 @@ impl GeneralForm {
         let scope = form.existing(meter);
         form.require = form.all_heaps(meter).simplify(&form.require);
         for rule in flat {
-            let narrowed = narrow::narrow(rule, &scope, arity)?;
+            let narrowed = match loops {
+                Loops::Narrowed => narrow::narrow(rule, &scope, arity)?,
+                Loops::AsWritten => vec![rule],
+            };
             form.rules.extend(narrowed.iter().map(|rule| inliner.variables.separate(rule)));
         }
         form.library.slots = inliner.variables.count();
@@ -166,6 +197,16 @@ impl GeneralForm {
 
     pub fn program(&self) -> &Arc<Program> {
         &self.moves.program
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.moves.rules
+    }
+
+    /// All that the rules say about a heap beside its moves: `require`, the ends, the score and the turn.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        let endings = self.endings.iter().flatten().map(|ending| &ending.condition);
+        [&self.moves.require].into_iter().chain(endings).chain(&self.scores).chain(&self.turn)
     }
 
     pub fn is_misere(&self) -> bool {

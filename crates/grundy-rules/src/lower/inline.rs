@@ -28,10 +28,6 @@ pub(super) struct Inliner<'a> {
     folding_left: Ticks,
 }
 
-fn height(expr: &Expr) -> usize {
-    1 + expr.children().map(height).max().unwrap_or(0)
-}
-
 /// An expression with the machine's variables and parameters written in, and the slots it needs.
 pub fn specialise(expr: &Expr, machine: &mut Machine) -> Fallible<(Expr, usize)> {
     let params = (0..machine.library.params.len()).map(|param| machine.param(param).ok()).collect();
@@ -44,6 +40,19 @@ pub fn specialise(expr: &Expr, machine: &mut Machine) -> Fallible<(Expr, usize)>
     }
     // Folding would run the very loop that is to be compiled.
     inliner.folding_left = MILLISECOND / 10;
+    Ok((inliner.expr(expr)?, inliner.variables.count()))
+}
+
+/// The normal form of an expression over the first `variables` slots, and the slots it needs. It may
+/// have a value where the expression as written fails.
+pub fn normal_form(
+    expr: &Expr,
+    library: &Library,
+    variables: usize,
+    params: Vec<Option<Value>>,
+    meter: &Meter,
+) -> Fallible<(Expr, usize)> {
+    let mut inliner = Inliner::new(library, variables, params, meter);
     Ok((inliner.expr(expr)?, inliner.variables.count()))
 }
 
@@ -236,7 +245,7 @@ impl<'a> Inliner<'a> {
     pub(super) fn finish(&mut self, inlined: Expr) -> Fallible<Expr> {
         let size = inlined.size();
         self.meter.tick(100 * size as u64)?;
-        if size > MAX_SIZE || (size > 32 && height(&inlined) > self.library.height + 32) {
+        if size > MAX_SIZE || (size > 32 && inlined.height() > self.library.height + 32) {
             return decline("the rules are too large once their `let`s are written out");
         }
         self.fold(inlined)

@@ -118,6 +118,13 @@ impl Form {
         Form::lower_open(program, params.iter().cloned().map(Some).collect(), &[], misere, meter)
     }
 
+    /// The same game, in which each move has the loops and filters that it was written with.
+    pub fn flattened(&self, meter: &Meter) -> Fallible<Form> {
+        let params: Vec<Value> = self.params.iter().flatten().cloned().collect();
+        GeneralForm::flattened(&self.program, &params, self.misere, meter)
+            .map(GeneralForm::into_form)
+    }
+
     /// The same for many games at once. The `open` parameters stay variables, in the slots after the
     /// heap's. Each comes with its range, or for a list with that of its items.
     pub fn lower_open(
@@ -198,7 +205,7 @@ impl Stage {
         }
     }
 
-    fn map(&self, change: &impl Fn(&Expr) -> Expr) -> Stage {
+    pub fn map(&self, change: &impl Fn(&Expr) -> Expr) -> Stage {
         match self {
             Stage::If(condition) => Stage::If(change(condition)),
             Stage::Each(clause) => Stage::Each(clause.with_expr(change(clause.expr()))),

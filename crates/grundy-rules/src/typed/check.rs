@@ -77,8 +77,13 @@ impl Checker {
 
     /// Brings a number into scope, in a slot of its own.
     pub fn variable(&mut self, name: &str) -> Slot {
+        self.variable_of(name, super::Depth::Number)
+    }
+
+    /// The same for a number, a list or a list of lists.
+    pub fn variable_of(&mut self, name: &str, depth: super::Depth) -> Slot {
         let slot = self.slot();
-        self.declare(name, Meaning::Variable(slot, Type::Int));
+        self.declare(name, Meaning::Variable(slot, depth.ty()));
         slot
     }
 

@@ -1,7 +1,7 @@
 //! What a claim may say beyond the judge section: free names, and questions to other games.
 
 use super::check::Typed;
-use super::{Checker, Expr, ListOp, Node, Program, Question, Slot, Type, Value};
+use super::{Checker, Depth, Expr, ListOp, Node, Program, Question, Slot, Type, Value};
 use crate::syntax::ast::{Name, Term};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -13,6 +13,8 @@ pub(super) struct ClaimNames {
     free: Vec<(String, Slot)>,
     games: Vec<(String, super::Fields)>,
     function: Option<String>,
+    /// The free names that range over lists.
+    lists: Vec<String>,
 }
 
 impl Checker {
@@ -23,13 +25,19 @@ impl Checker {
         function: Option<&str>,
     ) {
         let games = games.map(|(name, scope)| (name.to_owned(), scope.heap.clone())).collect();
-        self.claim =
-            Some(ClaimNames { free: vec![], games, function: function.map(str::to_owned) });
+        let function = function.map(str::to_owned);
+        self.claim = Some(ClaimNames { games, function, ..ClaimNames::default() });
+    }
+
+    /// These names stand for lists of numbers, if they turn out to be free.
+    pub fn admit_lists(&mut self, names: &[String]) {
+        self.claim.get_or_insert_default().lists = names.to_vec();
     }
 
     pub fn free_variable(&mut self, name: &str) {
         if self.free_variables().iter().all(|(known, _)| known != name) {
-            let slot = self.variable(name);
+            let is_list = self.claim.iter().flat_map(|claim| &claim.lists).any(|it| it == name);
+            let slot = self.variable_of(name, if is_list { Depth::List } else { Depth::Number });
             self.claim.get_or_insert_default().free.push((name.to_owned(), slot));
         }
     }

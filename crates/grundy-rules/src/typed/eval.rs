@@ -84,6 +84,9 @@ pub struct Machine<'a> {
 /// Evaluates a long loop by other means, or gives `None` if it cannot.
 pub type Accelerator = fn(&Expr, &mut Machine) -> Fallible<Option<Int>>;
 
+/// Takes some items from a loop's list. It is also given the variables of the loops around that one.
+pub type Selector<'s> = dyn FnMut(&List, &[Value]) -> Fallible<List> + 's;
+
 /// Runs once for each combination of loop variables, and returns whether to go on.
 type Body<'b, 'a> = dyn FnMut(&mut Machine<'a>) -> Fallible<bool> + 'b;
 
@@ -295,6 +298,29 @@ impl<'a> Machine<'a> {
                 self.clauses(rest, body)
             }),
         }
+    }
+
+    /// The same for the clauses from `first` on, whose loops run over what `select` takes from their lists.
+    pub(super) fn selected_clauses(
+        &mut self,
+        clauses: &[Clause],
+        first: usize,
+        select: &mut Selector,
+        body: &mut dyn FnMut(&mut Machine) -> Fallible<bool>,
+    ) -> Fallible<bool> {
+        let Some(clause) = clauses.get(first) else { return body(self) };
+        let selected = match clause {
+            Clause::If(_) => clause.clone(),
+            _ => {
+                let list = self.list(clause.expr())?;
+                let outer = clauses[..first].iter().flat_map(Clause::slots);
+                let outer: Vec<Value> = outer.map(|slot| self.get(*slot).clone()).collect();
+                clause.with_expr(Expr::constant(Value::List(select(&list, &outer)?)))
+            }
+        };
+        self.clauses(&[selected], &mut |machine| {
+            machine.selected_clauses(clauses, first + 1, select, body)
+        })
     }
 
     pub(crate) fn unpack(&mut self, slots: &[Slot], item: &Value) -> Fallible<()> {

@@ -132,6 +132,13 @@ impl Deref for Fields {
 }
 
 impl Fields {
+    /// Fields that have no defaults.
+    pub fn new(fields: impl IntoIterator<Item = (String, Depth)>) -> Fields {
+        let field = |(name, depth)| HeapField { name, depth, default: None };
+        let all: Vec<HeapField> = fields.into_iter().map(field).collect();
+        Fields { given: all.len(), all }
+    }
+
     /// How many fields a user must give for a heap.
     pub fn given(&self) -> usize {
         self.given

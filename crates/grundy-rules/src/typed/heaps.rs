@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::{Machine, Program, Value, Victor};
+use super::{Machine, Program, Selector, Value, Victor};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::source::Span;
@@ -256,6 +256,18 @@ impl Program {
         machine: &mut Machine,
         visit: &mut dyn FnMut(Choice) -> Fallible<bool>,
     ) -> Fallible<()> {
+        self.each_option_among(heap, player, machine, None, visit)
+    }
+
+    /// The same, but each loop of a move runs only over the items that `select` takes from its list.
+    pub fn each_option_among(
+        &self,
+        heap: &[Int],
+        player: Player,
+        machine: &mut Machine,
+        mut select: Option<&mut Selector>,
+        visit: &mut dyn FnMut(Choice) -> Fallible<bool>,
+    ) -> Fallible<()> {
         let meter = machine.meter;
         // `require` reads the same slots as the move that is being run, so it gets its own.
         let mut spare = (!self.requires.is_empty()).then(|| machine.frame.clone());
@@ -263,7 +275,7 @@ impl Program {
         for rule in self.moves.iter().filter(|rule| rule.player.is_none_or(|owner| owner == player))
         {
             let mut elsewhere = false;
-            let finished = machine.clauses(&rule.clauses, &mut |machine| {
+            let mut make_move = |machine: &mut Machine| {
                 let mut parts = vec![];
                 machine.list(&rule.result)?.groups(meter, &mut |part, copies| {
                     parts.push((
@@ -293,7 +305,11 @@ impl Program {
                 let go_on = visit(Choice { leaves: Bag::new(parts), gain, span: rule.span })?;
                 elsewhere = false;
                 Ok(go_on)
-            });
+            };
+            let finished = match &mut select {
+                Some(select) => machine.selected_clauses(&rule.clauses, 0, select, &mut make_move),
+                None => machine.clauses(&rule.clauses, &mut |machine| make_move(machine)),
+            };
             if !finished.map_err(|stop| {
                 if elsewhere { stop } else { stop.noted(|| self.fields.at_heap(heap)) }
             })? {

@@ -179,6 +179,11 @@ impl List {
         if let Items::Words(words) = self.items() { Some(words) } else { None }
     }
 
+    /// The lists that this is the `product` of.
+    pub fn factors(&self) -> Option<&[List]> {
+        if let Items::Product(lists) = self.items() { Some(lists) } else { None }
+    }
+
     /// The first and last item, if this is a range that rises by one and is not empty.
     pub fn as_range(&self) -> Option<(Int, Int)> {
         match self.items() {

@@ -154,7 +154,7 @@ impl Clause {
         }
     }
 
-    pub(crate) fn with_expr(&self, expr: Expr) -> Clause {
+    pub fn with_expr(&self, expr: Expr) -> Clause {
         match self {
             Clause::For(slot, _) => Clause::For(*slot, expr),
             Clause::Unpack(slots, _) => Clause::Unpack(slots.clone(), expr),
@@ -297,6 +297,10 @@ impl Expr {
         read.dedup();
         read.retain(|slot| !bound.contains(slot) && self.mentions(*slot));
         read
+    }
+
+    pub fn height(&self) -> usize {
+        1 + self.children().map(Expr::height).max().unwrap_or(0)
     }
 
     pub fn size(&self) -> usize {
