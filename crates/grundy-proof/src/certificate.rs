@@ -8,6 +8,7 @@ use crate::families::{Family, recognise};
 use crate::guy_smith::GuySmith;
 use crate::induction::Induction;
 use crate::law::Kind;
+use crate::lists::{ListFormula, ListLaw, ListRank, Precision, Reduction, prove_by_folds};
 use crate::plain_table::PlainTable;
 use crate::proved::Grounds;
 use crate::repeats::{Repeat, Repeats};
@@ -18,9 +19,9 @@ use crate::{Formula, Labelling, Law, Proved};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_base::stored::Decimal;
-use grundy_rules::lower::GeneralForm;
-use grundy_rules::shape::Row;
-use grundy_rules::task::{Tabulation, Task};
+use grundy_rules::lower::{Form, GeneralForm, compare_with_rules};
+use grundy_rules::shape::{Row, Shape};
+use grundy_rules::task::{Measure, Tabulation, Task};
 use grundy_rules::typed::Player;
 use grundy_theory::automata::{Algebra, Numeration};
 use grundy_theory::grid::Grid;
@@ -59,6 +60,16 @@ pub enum Proof {
     Scaled { smaller: Box<Proof> },
     /// Each period adds a saltus to a scoring game's scores. They are worked out anew.
     ScorePeriod { period: Decimal, preperiod: Decimal },
+    /// Each player's formula over a list's folds, and the keys of a rank that every move lowers.
+    Folds {
+        laws: Vec<String>,
+        largest_item: Option<Decimal>,
+        rank: Vec<String>,
+        #[serde(flatten)]
+        precision: Precision,
+    },
+    /// A list is a sum of heaps, and this is the proof of those heaps' values.
+    Reduced { reduction: Reduction, heaps: Box<Proof> },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -148,7 +159,9 @@ impl Proved<Law> {
                 Proof::Scaled { smaller: Box::new(smaller.proof(meter)) }
             }
             (Grounds::Family, _) => Proof::Family,
-            (Grounds::ScorePeriod, _) => unreachable!("that checker proves no labels"),
+            (Grounds::ScorePeriod | Grounds::Folds { .. } | Grounds::Reduced(..), _) => {
+                unreachable!("those checkers prove other kinds of law")
+            }
             (Grounds::Windows | Grounds::Repeats(_), _) => {
                 unreachable!("these checkers prove lanes")
             }
@@ -163,7 +176,62 @@ impl Proved<ScorePeriod> {
     }
 }
 
+impl Proved<ListLaw> {
+    pub fn proof(&self, meter: &Meter) -> Proof {
+        match self.grounds.clone() {
+            Grounds::Folds { rank, precision } => {
+                let laws = self.formulas.iter().map(|formula| formula.text.clone()).collect();
+                Proof::Folds {
+                    laws,
+                    largest_item: self.largest_item.clone().map(Decimal),
+                    rank,
+                    precision,
+                }
+            }
+            Grounds::Reduced(reduction, heaps) => {
+                Proof::Reduced { reduction, heaps: Box::new(heaps.proof(meter)) }
+            }
+            _ => unreachable!("no other checker proves a law of lists"),
+        }
+    }
+}
+
 impl Proof {
+    /// The law of lists that the proof shows. It declines, with the reason, if it shows none.
+    pub fn check_lists(
+        &self,
+        task: &Task,
+        fast: NewTable,
+        meter: &Meter,
+    ) -> Fallible<Proved<ListLaw>> {
+        if let Proof::Reduced { reduction, heaps } = self {
+            let sum = reduction.check(&task.form, meter)?;
+            let form = Form::lower(&sum.program, &[], task.form.misere, meter)?;
+            if !task.form.has_values() {
+                return decline("the game has no Grundy values to add up");
+            }
+            compare_with_rules(&form, meter)?;
+            let of_heaps = Task {
+                shape: Shape::of(&form, meter),
+                form: Arc::new(form),
+                measure: Measure::Grundy,
+            };
+            return Ok(sum
+                .prove(&heaps.check(&of_heaps, fast, meter)?, &task.form.program, task.measure)?
+                .0);
+        }
+        let Proof::Folds { laws, largest_item, rank, precision } = self else {
+            return decline("its proof is not about lists");
+        };
+        let parse = |text: &String| ListFormula::parse(text, &task.form.program);
+        let (formulas, measure) = (laws.iter().map(parse).collect::<Fallible<_>>()?, task.measure);
+        let law = ListLaw { measure, formulas, largest_item: largest_item.clone().map(|it| it.0) };
+        match ListRank::check(&task.form, rank, law.largest_item.as_ref(), meter)? {
+            Some(rank) => prove_by_folds(&law, &rank, *precision, meter),
+            None => decline("a move does not lower its rank, or makes too large an item"),
+        }
+    }
+
     /// The scores that the proof shows. It declines, with the reason, if it shows none.
     pub fn check_scores(
         &self,
@@ -188,16 +256,19 @@ impl Proof {
             Proof::Induction { .. } => "automata",
             Proof::Family | Proof::Scaled { .. } => "theorem",
             Proof::GuySmith { .. } => "octal",
+            Proof::Folds { .. } => "folds",
+            Proof::Reduced { reduction, .. } => reduction.name(),
         }
     }
 
     /// The first version of the certificate format that has this kind of proof.
     pub fn version(&self) -> u32 {
-        if matches!(self, Proof::Repeats { .. } | Proof::Scaled { .. } | Proof::ScorePeriod { .. })
-        {
-            2
-        } else {
-            1
+        use Proof::*;
+        match self {
+            Runs { .. } | Windows { .. } | Induction { .. } | Family | GuySmith { .. } => 1,
+            Repeats { .. } | Scaled { .. } | ScorePeriod { .. } | Folds { .. } | Reduced { .. } => {
+                2
+            }
         }
     }
 
@@ -217,7 +288,7 @@ impl Proof {
 
     fn check_with(&self, task: &Task, new_table: NewTable, meter: &Meter) -> Fallible<Proved<Law>> {
         let proved = match self {
-            Proof::ScorePeriod { .. } => None,
+            Proof::ScorePeriod { .. } | Proof::Folds { .. } | Proof::Reduced { .. } => None,
             Proof::Runs { ends } => {
                 let mut runs = Runs::new(task, meter)?;
                 for Decimal(end) in ends {

@@ -19,10 +19,9 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::algebra::{apply, at_most, substitute};
-use grundy_rules::lower::{Interval, Part, Rule, Scope, Stage};
-use grundy_rules::shape::listed;
+use grundy_rules::lower::{Interval, Part, Rule, Scope};
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Clause, Expr, Op, Player};
+use grundy_rules::typed::{Expr, Op, Player};
 use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
 pub const MAX_NUMBERS: usize = 6;
@@ -126,30 +125,8 @@ impl Induction {
     }
 
     fn add_rule(&mut self, rule: &Rule, mut logic: Logic) -> Fallible<()> {
-        let mut sets = vec![self.open.clone()];
-        for stage in &rule.stages {
-            let mut inside = logic.scope.clone();
-            if !inside.enter(stage) {
-                return Ok(());
-            }
-            for &slot in stage.slots() {
-                logic.variables[slot] = logic.unknown(inside.get(slot));
-                logic.scope.set(slot, inside.get(slot).clone());
-            }
-            match stage {
-                Stage::If(condition) => sets.push(logic.condition(condition)?),
-                Stage::Range(range) => {
-                    for condition in range.conditions() {
-                        sets.push(logic.condition(&condition)?);
-                    }
-                }
-                Stage::Each(Clause::For(slot, list)) if let Some(numbers) = listed(list) => {
-                    sets.push(logic.among(logic.variables[*slot].clone(), &numbers)?);
-                }
-                Stage::Each(_) => return decline("the rules are not linear"),
-            }
-            logic.scope = inside;
-        }
+        let Some(mut sets) = logic.stages(&rule.stages)? else { return Ok(()) };
+        sets.push(self.open.clone());
         let mut kinds = vec![(sets, vec![])];
         for part in rule.parts().unwrap_or_default() {
             let cases = self.cases(part, &mut logic)?;

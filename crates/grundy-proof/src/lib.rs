@@ -11,6 +11,7 @@
 //! guy_smith    a period of a take-and-break game that has lasted long enough
 //! scores       a period of a scoring game, in which each move's worth is a line
 //! families     theorems whose premises are the shape of the rules
+//! lists        laws of games on lists, and reductions of those games to games on numbers
 //! plain_table  a table with no kernels, from which `repeats` and `guy_smith` can take their labels
 //! certificate  a saved proof, and which checker it goes to
 //! ```
@@ -27,6 +28,7 @@ pub mod induction;
 mod labelling;
 mod lanes;
 mod law;
+pub mod lists;
 pub mod logic;
 mod plain_table;
 mod proved;

@@ -8,9 +8,9 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_rules::lower::algebra::{Linear, apply, normalise};
-use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::lower::{Interval, Scope, Stage};
 use grundy_rules::shape::listed;
-use grundy_rules::typed::{Expr, Frame, Library, ListOp, Machine, Node, Op, Slot};
+use grundy_rules::typed::{Clause, Expr, Frame, Library, ListOp, Machine, Node, Op, Slot};
 use grundy_theory::automata::{Affine, Algebra, Automaton, Track};
 
 /// An operand with this many values or fewer may be split into cases.
@@ -108,6 +108,36 @@ impl<'a, 'm> Logic<'a, 'm> {
             let track = logic.on_track(sum.shifted(-&least))?;
             logic.algebra.finite(&[track], &tuples)
         })
+    }
+
+    /// Gives tracks to the variables of a move's loops, and the sets that they must lie in; `None` if
+    /// the move is never available.
+    pub(crate) fn stages(&mut self, stages: &[Stage]) -> Fallible<Option<Vec<Automaton>>> {
+        let mut sets = vec![];
+        for stage in stages {
+            let mut inside = self.scope.clone();
+            if !inside.enter(stage) {
+                return Ok(None);
+            }
+            for &slot in stage.slots() {
+                self.variables[slot] = self.unknown(inside.get(slot));
+                self.scope.set(slot, inside.get(slot).clone());
+            }
+            match stage {
+                Stage::If(condition) => sets.push(self.condition(condition)?),
+                Stage::Range(range) => {
+                    for condition in range.conditions() {
+                        sets.push(self.condition(&condition)?);
+                    }
+                }
+                Stage::Each(Clause::For(slot, list)) if let Some(numbers) = listed(list) => {
+                    sets.push(self.among(self.variables[*slot].clone(), &numbers)?);
+                }
+                Stage::Each(_) => return not_linear(),
+            }
+            self.scope = inside;
+        }
+        Ok(Some(sets))
     }
 
     /// Where `expr` is not 0.

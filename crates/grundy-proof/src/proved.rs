@@ -8,6 +8,7 @@ use grundy_theory::guy_smith::Period;
 
 use crate::induction::Rank;
 use crate::law::{Kind, Law};
+use crate::lists::{Precision, Reduction};
 use crate::repeats::Repeat;
 
 /// A law that has passed a checker. Nothing outside this crate can make or change one.
@@ -28,6 +29,12 @@ pub(crate) enum Grounds {
     GuySmith(Period),
     Family,
     ScorePeriod,
+    /// The values of the heaps that a list is the sum of.
+    Reduced(Reduction, Box<Proved<Law>>),
+    Folds {
+        rank: Vec<String>,
+        precision: Precision,
+    },
     /// The law of the game whose amounts have been divided by their common factor.
     Scaled(Box<Proved<Law>>),
 }
