@@ -155,7 +155,7 @@ pub fn pattern(pattern: &Value) -> Wording {
             };
             wording.add(RUNS, Some(listed(runs.iter().map(run), runs.len(), ", ")));
         }
-        "formula" => {
+        "formula" | "automaton" if !field("formula").is_empty() => {
             let formula = field("formula");
             let is_said = description.contains(formula) || ["true", "false"].contains(&formula);
             wording.add("Formula", (!is_said).then_some(formula));
@@ -163,18 +163,34 @@ pub fn pattern(pattern: &Value) -> Wording {
         _ => {}
     }
     let losing = items(&pattern["losing"]);
-    if !losing.is_empty() && field("kind") != "runs" {
+    wording.add("Covers", pattern["covers"].as_str());
+    if let Some(heaps) = pattern["losing_heaps"].as_array() {
+        let written = heaps.iter().map(|heap| text(heap).to_owned());
+        wording.add("Losing", (!heaps.is_empty()).then(|| listed(written, usize::MAX, "  ")));
+    } else if !losing.is_empty() && field("kind") != "runs" {
         let heap = |heap: &Value| items(heap).iter().map(text).collect::<Vec<_>>().join(",");
         wording.add("Losing", Some(listed(losing.iter().map(heap), usize::MAX, "  ")));
     }
     let (evidence, assurance) = match (field("evidence"), pattern["checked_to"].as_str()) {
         ("", _) => return wording,
         ("proved", _) => {
-            let (method, is_bounded) = (field("method"), field("kind") == "runs");
+            let (method, is_bounded) =
+                (field("method"), field("kind") == "runs" || !field("covers").is_empty());
             let heaps = if is_bounded { "all of these heaps" } else { "every heap, however large" };
             (
                 format!("proved ({method})"),
                 format!("This is certain for {heaps}. The proof is by the {method} method."),
+            )
+        }
+        (evidence, _) if let Some(tested) = pattern["tested_on"].as_str() => {
+            wording.add("Tested on", Some(tested));
+            let proved = match pattern["proved_to_length"].as_str() {
+                Some(length) => format!("proved only for lists of length up to {length}"),
+                None => "not proved".to_owned(),
+            };
+            (
+                format!("{evidence}; it is {proved}"),
+                format!("It is {proved}, and may fail elsewhere."),
             )
         }
         (evidence, to) => {
@@ -188,6 +204,14 @@ pub fn pattern(pattern: &Value) -> Wording {
     Wording { evidence: Some(evidence), assurance: Some(assurance), ..wording }
 }
 
+/// A number, or a list of numbers.
+fn written(value: &Value) -> String {
+    match value.as_array() {
+        Some(items) => format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(", ")),
+        None => text(value).to_owned(),
+    }
+}
+
 /// A [`grundy::ClaimReport`].
 pub fn claim_report(report: &Value) -> Wording {
     let checked_to = report["checked_to"].as_str();
@@ -196,7 +220,7 @@ pub fn claim_report(report: &Value) -> Wording {
         .map(|to| format!("wherever no number is above {to}"));
     if let Some(values) = report["counterexample"].as_object() {
         let values: Vec<String> =
-            values.iter().map(|(name, value)| format!("{name} = {}", text(value))).collect();
+            values.iter().map(|(name, value)| format!("{name} = {}", written(value))).collect();
         let doubt = if report["evidence"] == "proved" { "" } else { " by a conjecture" };
         let at = if values.is_empty() { "" } else { " at " };
         let mut wording = Wording::new(format!("Refuted{doubt}{at}{}.", values.join(", ")), "");
@@ -213,6 +237,10 @@ pub fn claim_report(report: &Value) -> Wording {
     }
     let wording = if report["verdict"] == "proved" {
         Wording::new("Proved", " for all values.")
+    } else if let Some(size) = report["checked_size"].as_str() {
+        let covered =
+            format!("wherever the count of items and the largest number add up to at most {size}");
+        Wording::new("Holds", format!(" {covered}. It is not proved beyond that."))
     } else if checked_to.is_none() {
         Wording::new("Holds", " if the conjectured pattern does.")
     } else {

@@ -23,6 +23,7 @@ mod contest;
 mod emit;
 mod engines;
 mod learn;
+mod lists;
 mod planner;
 mod plot;
 mod solver;

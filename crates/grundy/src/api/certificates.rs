@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Game, Pattern, Quantity, Rules, Setup};
 use crate::engines::fast_table;
+use crate::solver::list_laws::FoundLaw;
 use crate::solver::{Discovery, Solver};
 use grundy_base::budget::Budget;
 use grundy_base::error::{ComposeError, Error, ErrorKind};
@@ -94,7 +95,7 @@ fn fields(pattern: &Pattern) -> (String, BTreeMap<String, Value>) {
     let heaps = if let super::Law::Runs { to, .. } = &pattern.law {
         format!("0 to {to}")
     } else {
-        "all".to_owned()
+        pattern.covers.clone().unwrap_or_else(|| "all".to_owned())
     };
     (heaps, serde_json::to_value(&pattern.law).and_then(serde_json::from_value).unwrap_or_default())
 }
@@ -168,7 +169,12 @@ impl Certificate {
         player: Player,
         meter: &grundy_base::budget::Meter,
     ) -> Fallible<Pattern> {
-        let measure = self.proof_of.quantity().measure(solver)?;
+        let has_lists = solver.program.fields.has_lists();
+        let measure = match self.proof_of {
+            Of::Outcomes if has_lists => Measure::Outcome,
+            Of::Values if has_lists => solver.demand_values().map(|()| Measure::Grundy)?,
+            of => of.quantity().measure(solver)?,
+        };
         if solver.misere != (self.play == Play::Misere)
             || (self.of == Of::Values && measure != Measure::Grundy)
             || (self.of == Of::Scores) != (measure == Measure::Score)
@@ -180,10 +186,23 @@ impl Certificate {
         if measure == Measure::Score {
             return self.as_claimed(self.scores(solver, player, meter)?);
         }
-        let (heap, is_line) = solver.line(&Int::ZERO, meter)?;
         let Some(task) = solver.task(measure) else {
             return decline("its rules are too large for any proof");
         };
+        if has_lists {
+            let law = self.proof.check_lists(&task, &fast_table, meter)?;
+            let found = FoundLaw::Proved { law, method: self.proof.method(), words: vec![] };
+            let (quantity, params) = (self.of.quantity(), Some(solver.params()));
+            return self.as_claimed(Pattern::of_lists(
+                &found,
+                quantity,
+                &solver.program,
+                params,
+                player,
+                meter,
+            )?);
+        }
+        let (heap, is_line) = solver.line(&Int::ZERO, meter)?;
         let finding = Finding::Proved(Cow::Owned(self.proof.check(&task, &fast_table, meter)?));
         let side = solver.side(player);
         let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {

@@ -1,5 +1,6 @@
 //! Checking a formula against the games that it is about.
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::numbers::{Int, wrapped};
@@ -12,7 +13,7 @@ use grundy_rules::syntax::{MAX_NESTING, is_name};
 use grundy_rules::typed::with_stack;
 
 /// A condition that is said to hold for all natural numbers in its free names and the games' unset
-/// parameters, such as `loses(n) == (n % 4 == 0)`.
+/// parameters, such as `loses(n) == (n % 4 == 0)`. A name that is used as a list stands for all lists.
 pub struct Claim {
     text: String,
     condition: String,
@@ -41,33 +42,56 @@ pub enum Verdict {
 }
 
 /// What came of checking a claim.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ClaimReport {
     /// How the check ended.
     pub verdict: Verdict,
     /// Each name, in alphabetical order, and a value at which the claim is false.
-    #[serde(serialize_with = "as_object")]
     pub counterexample: Option<Vec<(String, Int)>>,
+    /// Likewise for the names that are lists. In JSON they are a part of the counterexample.
+    pub lists: Vec<(String, Vec<Int>)>,
     /// Whether everything that comes before the counterexample was covered.
     pub minimal: Option<bool>,
     /// What the claim's questions come to at the counterexample, each as a whole sentence.
     pub answers: Vec<String>,
     /// Unless it is settled: the claim is true wherever no number is larger than this.
     pub checked_to: Option<Int>,
+    /// In place of that, where some names are lists: the claim is true wherever their count of items
+    /// and the largest number add up to no more than this.
+    pub checked_size: Option<Int>,
     /// How many assignments were evaluated one by one.
     pub evaluated: Int,
     /// What the verdict rests on. One that only holds is a conjecture.
     pub evidence: Evidence,
 }
 
-fn as_object<S: Serializer>(
-    pairs: &Option<Vec<(String, Int)>>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    match pairs {
-        Some(pairs) => serializer.collect_map(pairs.iter().cloned()),
-        None => serializer.serialize_none(),
+impl Serialize for ClaimReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Counterexample<'a>(&'a [(String, Int)], &'a [(String, Vec<Int>)]);
+        impl Serialize for Counterexample<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let lists = self.1.iter().map(|(name, items)| (name, serde_json::json!(items)));
+                serializer.collect_map(
+                    lists.chain(self.0.iter().map(|(name, it)| (name, serde_json::json!(it)))),
+                )
+            }
+        }
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("verdict", &self.verdict)?;
+        fields.serialize_entry(
+            "counterexample",
+            &self.counterexample.as_ref().map(|it| Counterexample(it, &self.lists)),
+        )?;
+        fields.serialize_entry("minimal", &self.minimal)?;
+        fields.serialize_entry("answers", &self.answers)?;
+        fields.serialize_entry("checked_to", &self.checked_to)?;
+        if let Some(size) = &self.checked_size {
+            fields.serialize_entry("checked_size", size)?;
+        }
+        fields.serialize_entry("evaluated", &self.evaluated)?;
+        fields.serialize_entry("evidence", &self.evidence)?;
+        fields.end()
     }
 }
 
@@ -181,10 +205,17 @@ impl Game {
         let doubt = (!is_exact && verdict == Verdict::Refuted)
             .then(|| "That rests on a conjecture, so the claim may yet be true.".to_owned());
         let is_certain = is_exact && verdict != Verdict::Holds;
+        let checked = found.covered.filter(|_| !found.is_minimal).map(|covered| Int(covered - 1));
+        let lists =
+            found.lists.iter().flatten().map(|(name, items)| (name.clone(), wrapped(items)));
         Ok(ClaimReport {
+            lists: lists.collect(),
+            checked_size: checked
+                .clone()
+                .filter(|_| found.lists.is_some() && verdict == Verdict::Holds),
             verdict,
             minimal: found.counterexample.as_ref().map(|_| found.is_minimal),
-            checked_to: found.covered.filter(|_| !found.is_minimal).map(|covered| Int(covered - 1)),
+            checked_to: checked.filter(|_| found.lists.is_none()),
             counterexample: found
                 .counterexample
                 .map(|pairs| pairs.into_iter().map(|(name, value)| (name, Int(value))).collect()),

@@ -78,6 +78,7 @@ impl Setup {
             .into_iter()
             .chain(METHODS.iter().map(|method| method.name))
             .chain(POSITION_METHODS)
+            .chain(crate::lists::LIST_METHODS)
     }
 }
 
@@ -136,6 +137,7 @@ impl Game {
                 misere: setup.misere,
                 method: method.transpose()?,
                 allow_guess: setup.allow_guess,
+                ..Settings::default()
             },
         );
         let first = setup
@@ -395,6 +397,9 @@ impl Game {
             (self.session.program.clone(), Frame::new(library, self.params.clone()));
         let compiles = self.session.settings.method != Some(REFERENCE);
         let mut oracle = self.session.oracle(meter);
+        if !std::ptr::eq(steps, &program.judge[..]) {
+            oracle = oracle.for_any_heap();
+        }
         let machine = Machine {
             oracle: Some(&mut oracle),
             accelerator: compiles.then_some(evaluate_loop),

@@ -7,6 +7,7 @@ mod claims;
 mod conditions;
 mod emitting;
 mod game;
+mod list_patterns;
 mod nested;
 mod numbers;
 mod patterns;

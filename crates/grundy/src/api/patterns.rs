@@ -44,6 +44,18 @@ pub struct Pattern {
     pub description: String,
     /// The first few losing heaps.
     pub losing: Vec<Vec<Int>>,
+    /// Where heaps hold lists: the first few losing heaps, as the rule language writes them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub losing_heaps: Option<Vec<String>>,
+    /// The heaps that a law of lists is about, in words, unless it is about all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covers: Option<String>,
+    /// What a conjecture about lists was tested on, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tested_on: Option<String>,
+    /// A conjecture about lists may be proved for all that have at most this many items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proved_to_length: Option<Int>,
     #[serde(skip)]
     pub(super) certificate: Option<Box<Certificate>>,
 }
@@ -96,19 +108,22 @@ pub enum Law {
         /// The last heap that they cover.
         to: Int,
     },
-    /// An expression over the heap's numbers.
+    /// An expression over the heap's fields, and over the parameters that have no value.
     #[non_exhaustive]
     Formula {
         /// The Grundy value, or for outcomes the condition under which the player to move loses.
         formula: String,
     },
-    /// A finite automaton that reads the digits of the heap's numbers.
+    /// A finite automaton that reads the digits of the heap's numbers, or the items of its list.
     #[non_exhaustive]
     Automaton {
-        /// `base 2` and so on, `Zeckendorf`, `Pell`, or `metallic 3` and so on.
+        /// `base 2` and so on, `Zeckendorf`, `Pell`, or `metallic 3` and so on. For a list it is `items`.
         numeration: String,
         /// How many states it has.
         states: Int,
+        /// For a list: the automaton as a formula.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        formula: Option<String>,
     },
     /// No law was found.
     #[non_exhaustive]
@@ -184,14 +199,22 @@ impl Pattern {
 
     pub(super) fn none(quantity: Quantity, reach: int::Int, recurrence: Option<&str>) -> Pattern {
         let description = wording::nothing_found(&reach, recurrence);
+        Pattern { checked_to: Some(Int(reach)), description, ..Pattern::blank(quantity) }
+    }
+
+    pub(super) fn blank(quantity: Quantity) -> Pattern {
         Pattern {
             law: Law::None {},
             quantity,
             evidence: None,
             method: None,
-            checked_to: Some(Int(reach)),
-            description,
+            checked_to: None,
+            description: String::new(),
             losing: vec![],
+            losing_heaps: None,
+            covers: None,
+            tested_on: None,
+            proved_to_length: None,
             certificate: None,
         }
     }
@@ -243,6 +266,7 @@ impl Pattern {
                     Labelling::Automaton(automaton) => Law::Automaton {
                         numeration: automaton.numeration().to_string(),
                         states: automaton.outputs().len().into(),
+                        formula: None,
                     },
                 };
                 (law, ask(labelling))
@@ -262,11 +286,10 @@ impl Pattern {
             ),
             losing: first_losing(&asked, solver, meter)?,
             law,
-            quantity,
             evidence: Some(if is_guess { Evidence::Conjectured } else { Evidence::Proved }),
             method: Some(found.method),
             checked_to: is_guess.then_some(Int(reach)),
-            certificate: None,
+            ..Pattern::blank(quantity)
         })
     }
 }
@@ -290,6 +313,9 @@ impl Game {
         let limit = limit.map(|limit| limit.0);
         let (player, params, is_plain) =
             (self.first, self.written.clone(), self.session.settings.method == Some(REFERENCE));
+        if self.session.program.fields.has_lists() && !is_plain {
+            return self.call(None, 0, |game, meter| game.pattern_of_lists(quantity, meter));
+        }
         self.with_solver(|solver, meter| {
             if is_plain {
                 return fault(

@@ -78,12 +78,10 @@ impl Pattern {
         Ok(Pattern {
             description: wording::describe(&law, None, Quantity::Scores, &solver.program, player),
             law,
-            quantity: Quantity::Scores,
             evidence: Some(Evidence::Proved),
             method: Some(PERIOD),
-            checked_to: None,
             losing,
-            certificate: None,
+            ..Pattern::blank(Quantity::Scores)
         })
     }
 

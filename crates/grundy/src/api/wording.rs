@@ -62,11 +62,7 @@ pub(super) fn describe(
     player: Player,
 ) -> String {
     let names: Vec<&str> = program.fields.names();
-    let mover = if program.is_partisan() {
-        format!("{}, moving first,", program.players[player as usize])
-    } else {
-        "the player to move".to_owned()
-    };
+    let mover = mover(program, player);
     let statement = |formula: &str, names: &[&str]| match (quantity, formula) {
         (Quantity::Outcomes, "true") => format!("{mover} always loses"),
         (Quantity::Outcomes, "false") => format!("{mover} always wins"),
@@ -107,7 +103,7 @@ pub(super) fn describe(
                 .map_or(count.clone(), |formula| format!("{}; {count}", statement(formula, &names)))
         }
         Law::Formula { formula } => statement(formula, &names),
-        Law::Automaton { numeration, states } => {
+        Law::Automaton { numeration, states, .. } => {
             format!(
                 "an automaton of {states} states tells the {what} from the {numeration} digits of {}",
                 names.join(" and ")
@@ -115,11 +111,40 @@ pub(super) fn describe(
         }
         Law::None {} => "no pattern was found".to_owned(),
     };
+    as_sentence(&sentence, program, player)
+}
+
+/// A law of lists. Without `words` the formula stands for itself.
+pub(super) fn of_lists(
+    formula: &str,
+    words: Option<&str>,
+    quantity: Quantity,
+    program: &Program,
+    player: Player,
+) -> String {
+    let (mover, words) = (mover(program, player), words.unwrap_or(formula));
+    let sentence = match (quantity, formula) {
+        (Quantity::Outcomes, "true") => format!("{mover} always loses"),
+        (Quantity::Outcomes, "false") => format!("{mover} always wins"),
+        (Quantity::Outcomes, _) => format!("{mover} loses when {words}"),
+        (Quantity::Scores, _) => format!("the score is {words}"),
+        (Quantity::Values, _) => format!("the Grundy value is {words}"),
+    };
+    as_sentence(&sentence, program, player)
+}
+
+fn mover(program: &Program, player: Player) -> String {
+    if program.is_partisan() && program.turn.is_none() {
+        format!("{}, moving first,", program.players[player as usize])
+    } else {
+        "the player to move".to_owned()
+    }
+}
+
+fn as_sentence(sentence: &str, program: &Program, player: Player) -> String {
     // A player's name keeps its own spelling.
-    match sentence
-        .split_at_checked(1)
-        .filter(|_| !program.is_partisan() || !sentence.starts_with(&mover))
-    {
+    let starts_with_name = sentence.starts_with(&format!("{},", program.players[player as usize]));
+    match sentence.split_at_checked(1).filter(|_| !starts_with_name) {
         Some((first, rest)) => format!("{}{rest}.", first.to_uppercase()),
         None => format!("{sentence}."),
     }

@@ -37,6 +37,7 @@ pub(super) struct Evaluator<'a> {
     library: &'a Library,
     frame: Frame,
     variables: &'a [(String, Slot)],
+    lists: &'a [(String, Slot)],
     ranging: &'a [Vec<(usize, usize)>],
     condition: &'a Expr,
     claim: &'a Expr,
@@ -123,7 +124,7 @@ impl Investigation<'_> {
             (
                 subject.name,
                 subject.session.program.clone(),
-                Box::new(subject.session.oracle(meter)) as Box<dyn Oracle>,
+                Box::new(subject.session.oracle(meter).for_any_heap()) as Box<dyn Oracle>,
             )
         });
         Evaluator {
@@ -138,6 +139,7 @@ impl Investigation<'_> {
             library: &self.library,
             frame,
             variables: &self.variables,
+            lists: &self.lists,
             ranging: &self.ranging,
             condition: &self.condition,
             claim: &self.claim,
@@ -154,6 +156,20 @@ impl Evaluator<'_> {
 
     pub(super) fn answers(self) -> Vec<String> {
         self.switchboard.answers.unwrap_or_default()
+    }
+
+    pub(super) fn set_lists(&mut self, lists: &[Vec<Int>]) {
+        let mut machine = Machine::new(self.library, &mut self.frame, self.switchboard.meter);
+        for ((_, slot), items) in self.lists.iter().zip(lists) {
+            machine
+                .set(*slot, Value::List(grundy_rules::typed::List::of_ints(items.iter().cloned())));
+        }
+    }
+
+    pub(super) fn fails_at(&mut self, values: &super::lists::Values) -> Fallible<bool> {
+        self.switchboard.meter.tick(200)?;
+        self.set_lists(&values.lists);
+        self.fails(&values.numbers)
     }
 
     fn games_exist(&mut self, numbers: &[Int]) -> Fallible<bool> {

@@ -5,6 +5,7 @@
 //! symbolic  decides a linear claim from the games' proved laws, with automata
 //! line      does the same for any claim on one number, stretch by stretch
 //! probes    tries the boundaries of the laws, and other likely numbers, far beyond the shells
+//! lists     takes the place of all these where a free name is a list
 //! ```
 //!
 //! A claim that cannot be evaluated somewhere fails there. The approaches that reason about its normal
@@ -13,6 +14,7 @@
 mod asking;
 mod laws;
 mod line;
+mod lists;
 mod probes;
 mod shells;
 mod symbolic;
@@ -20,14 +22,20 @@ mod symbolic;
 use asking::Trial;
 
 use crate::solver::Session;
+use std::collections::VecDeque;
+
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::source::Source;
 use grundy_base::stop::{Fallible, Stop, fault};
 use grundy_rules::lower::inline::{self, Faithful};
 use grundy_rules::lower::{Interval, Scope};
+use grundy_rules::syntax::ast::Term;
 use grundy_rules::syntax::parse_expression;
 use grundy_rules::typed::{Checker, Expr, Library, Op, Slot, Value};
+
+/// How many choices of the names that are lists are tried.
+const MAX_TYPINGS: usize = 200;
 
 /// A game that a claim can ask about. The first has no name.
 pub(crate) struct Subject<'a> {
@@ -53,6 +61,8 @@ pub(crate) struct Investigation<'a> {
     library: Library,
     /// In alphabetical order.
     variables: Vec<(String, Slot)>,
+    /// The free names that are lists, likewise.
+    lists: Vec<(String, Slot)>,
     /// For each subject, its parameters that are variables, and which.
     ranging: Vec<Vec<(usize, usize)>>,
     condition: Expr,
@@ -68,6 +78,8 @@ pub(crate) struct Investigation<'a> {
 
 pub(crate) struct Conclusion {
     pub(crate) counterexample: Option<Vec<(String, Int)>>,
+    /// The lists of the counterexample, if the claim has any. `covered` is then a size.
+    pub(crate) lists: Option<Vec<(String, Vec<Int>)>>,
     /// What the claim's questions come to there.
     pub(crate) answers: Vec<String>,
     pub(crate) is_minimal: bool,
@@ -83,6 +95,29 @@ fn key(numbers: &[Int]) -> (Int, Int, &[Int]) {
         numbers.iter().fold(Int::ZERO, |sum, number| sum + number),
         numbers,
     )
+}
+
+/// Checks the claim and its condition, with as few of their free names taken for lists as will do.
+fn with_list_names(checker: &mut Checker, terms: &[Term; 2]) -> Fallible<(Vec<String>, [Expr; 2])> {
+    let (mut pending, mut first_fault) = (VecDeque::from([vec![]]), None);
+    for _ in 0..MAX_TYPINGS {
+        let Some(lists) = pending.pop_front() else { break };
+        let mut tried = checker.clone();
+        tried.admit_lists(&lists);
+        match tried.statement(&terms[0]).and_then(|claim| Ok([claim, tried.statement(&terms[1])?]))
+        {
+            Ok(checked) => {
+                *checker = tried;
+                return Ok((lists, checked));
+            }
+            Err(stop) => _ = first_fault.get_or_insert(stop),
+        }
+        // The names that were met before the mistake are the ones that can have caused it.
+        let met = tried.free_variables().into_iter().skip(checker.free_variables().len());
+        let others = met.map(|(name, _)| name).filter(|name| !lists.contains(name));
+        pending.extend(others.map(|name| [&lists[..], &[name]].concat()));
+    }
+    first_fault.map_or_else(|| fault("the claim has no type"), Err)
 }
 
 impl<'a> Investigation<'a> {
@@ -113,10 +148,12 @@ impl<'a> Investigation<'a> {
                 unset.push((place, index, param.name.clone()));
             }
         }
-        let claim = checker.statement(&parse_expression(claim)?)?;
-        let condition = checker.statement(&parse_expression(condition)?)?;
-        let mut variables = checker.free_variables();
-        variables.sort_by_cached_key(|(name, _)| (name.to_lowercase(), name.clone()));
+        let terms = [parse_expression(claim)?, parse_expression(condition)?];
+        let (list_names, [claim, condition]) = with_list_names(&mut checker, &terms)?;
+        let mut names = checker.free_variables();
+        names.sort_by_cached_key(|(name, _)| (name.to_lowercase(), name.clone()));
+        let (lists, variables): (Vec<_>, Vec<_>) =
+            names.into_iter().partition(|(name, _)| list_names.contains(name));
         let mut ranging = vec![vec![]; subjects.len()];
         for (place, index, name) in unset {
             ranging[place].extend(
@@ -132,6 +169,7 @@ impl<'a> Investigation<'a> {
             foreign,
             library,
             variables,
+            lists,
             ranging,
             condition,
             claim,
@@ -237,21 +275,43 @@ impl<'a> Investigation<'a> {
 
     /// Works until the claim is settled, or the budget is spent.
     pub(crate) fn conclude(mut self, meter: &Meter, spare: &Meter) -> Fallible<Conclusion> {
+        if !self.lists.is_empty() {
+            return self.conclude_lists(meter, spare);
+        }
         match self.search(meter) {
             Err(stop) if matches!(*stop, Stop::Time | Stop::Memory) => {}
             searched => searched?,
         }
-        let (mut answers, is_minimal) = (vec![], self.is_minimal());
-        let counterexample = self.failure.clone().map(|numbers| {
-            self.variables.iter().map(|(name, _)| name.clone()).zip(numbers).collect::<Vec<_>>()
-        });
-        if let Some((numbers, named)) = self.failure.clone().zip(counterexample.as_ref()) {
+        let failure = self.failure.clone().map(|numbers| lists::Values { lists: vec![], numbers });
+        let (is_minimal, covered) = (self.is_minimal(), self.covered.clone());
+        self.conclusion(failure, is_minimal, covered, spare)
+    }
+
+    fn conclusion(
+        &mut self,
+        failure: Option<lists::Values>,
+        is_minimal: bool,
+        covered: Option<Int>,
+        spare: &Meter,
+    ) -> Fallible<Conclusion> {
+        fn named<T: Clone>(names: &[(String, Slot)], values: &[T]) -> Vec<(String, T)> {
+            names.iter().map(|(name, _)| name.clone()).zip(values.iter().cloned()).collect()
+        }
+        let counterexample = failure.as_ref().map(|it| named(&self.variables, &it.numbers));
+        let (lists, mut answers) =
+            (named(&self.lists, failure.as_ref().map_or(&[], |it| &it.lists)), vec![]);
+        if let Some(failure) = failure {
             // However it was found, a counterexample is evaluated as the claim is written.
+            let numbers = counterexample
+                .iter()
+                .flatten()
+                .map(|(name, it)| format!("{name} = {}", it.brief()));
             let values: Vec<String> =
-                named.iter().map(|(name, number)| format!("{name} = {}", number.brief())).collect();
+                lists.iter().map(|(name, it)| format!("{name} = {it:?}")).chain(numbers).collect();
             let mut evaluator = self.evaluator(spare);
             evaluator.keep_answers();
-            match evaluator.evaluate(&numbers) {
+            evaluator.set_lists(&failure.lists);
+            match evaluator.evaluate(&failure.numbers) {
                 Ok(Trial::False) => answers = evaluator.answers(),
                 Ok(Trial::Fault(stop)) => {
                     return Err(if values.is_empty() {
@@ -276,7 +336,8 @@ impl<'a> Investigation<'a> {
             counterexample,
             answers,
             is_minimal,
-            covered: self.covered,
+            lists: (!self.lists.is_empty()).then_some(lists),
+            covered,
             evaluated: self.evaluated,
         })
     }

@@ -79,7 +79,7 @@ pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
 }
 
 /// Tuples that might fall with every move, the likeliest first.
-fn ranks(names: &[&str]) -> Vec<Vec<String>> {
+pub(crate) fn ranks(names: &[&str]) -> Vec<Vec<String>> {
     let each = |from: usize| {
         (0..names.len()).map(move |axis| names[(from + axis) % names.len()].to_owned())
     };

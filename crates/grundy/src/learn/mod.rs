@@ -4,6 +4,7 @@
 mod clauses;
 mod digits;
 mod formulas;
+pub(crate) mod lists;
 mod sample;
 mod tree;
 mod vocabulary;

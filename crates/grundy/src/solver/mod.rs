@@ -4,6 +4,7 @@ pub(crate) mod counting;
 pub(crate) mod counting_sums;
 pub(crate) mod details;
 pub(crate) mod general;
+pub(crate) mod list_laws;
 pub(crate) mod moves;
 pub(crate) mod open_parameters;
 mod options;
@@ -17,6 +18,7 @@ pub(crate) mod totals;
 pub(crate) use crate::planner::{Discovery, Query, Sought};
 use grundy_base::int::Int;
 use grundy_rules::typed::{Bag, Heap};
+use grundy_theory::Outcome;
 pub(crate) use rows::Labels;
 pub(crate) use session::{Session, Settings};
 use state::PositionEngine;
@@ -25,6 +27,11 @@ pub(crate) use totals::Region;
 
 /// In a table of outcomes, a draw.
 pub(crate) const DRAWN: i64 = -1;
+
+/// An outcome as a table has it.
+pub(crate) fn entry_of(outcome: Outcome) -> Int {
+    if outcome == Outcome::Draw { DRAWN.into() } else { Int::from_bool(outcome == Outcome::Win) }
+}
 
 /// Copies of one heap in a position, and the place of the first.
 #[derive(Clone, Debug)]

@@ -29,6 +29,9 @@ pub(crate) fn advice<'a>(
     (player, outcome): (Player, Outcome),
     meter: &Meter,
 ) -> Fallible<Advice<'a>> {
+    if let Some(choice) = solver.move_in_lists(holdings, player, meter)? {
+        return Ok(Advice { choice, length: None });
+    }
     if !solver.program.is_win_or_lose() {
         return super::general::advice(solver, holdings, player, outcome, meter);
     }

@@ -1,6 +1,6 @@
 //! The games that one set of rules makes, kept so that cases with the same parameters share work.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
@@ -8,6 +8,7 @@ use super::Solver;
 use super::counting_sums::count_losing;
 use super::moves::winning_moves;
 use crate::Evidence;
+use crate::lists::{Asker, Inquiries, Scope};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
@@ -23,6 +24,7 @@ pub(crate) struct Settings {
     pub(crate) misere: bool,
     pub(crate) method: Option<&'static str>,
     pub(crate) allow_guess: bool,
+    pub(crate) lists: Scope,
 }
 
 pub(crate) struct Session {
@@ -37,6 +39,8 @@ pub(crate) struct Session {
     looked_at: u64,
     /// Whether a game that has been let go answered from a conjecture.
     has_guessed: bool,
+    /// The laws of lists, which may hold for many values of the parameters.
+    pub(crate) inquiries: Arc<Mutex<Inquiries>>,
 }
 
 impl Session {
@@ -50,6 +54,7 @@ impl Session {
             room: None,
             looked_at: 0,
             has_guessed: false,
+            inquiries: Arc::default(),
         }
     }
 
@@ -83,7 +88,8 @@ impl Session {
         }
         if !self.places.contains_key(&key) {
             self.make_room(meter);
-            self.solvers.push(Solver::new(&self.program, params, &self.settings, meter)?);
+            let solver = Solver::new(&self.program, params, &self.settings, meter)?;
+            self.solvers.push(solver.with_list_methods(&self.inquiries));
             self.places.insert(key.clone(), self.solvers.len() - 1);
         }
         self.current = self.places[&key];
@@ -138,8 +144,9 @@ impl Session {
             .ok_or_else(unknown)
     }
 
+    /// For the questions of the judge section.
     pub(crate) fn oracle<'a>(&'a mut self, meter: &'a Meter) -> Answering<'a> {
-        Answering { session: self, meter, revision: None }
+        Answering { session: self, meter, revision: None, asker: Asker::Judge }
     }
 }
 
@@ -149,10 +156,21 @@ pub(crate) struct Answering<'a> {
     meter: &'a Meter,
     /// The revision of the parameters for which the session's current game is the right one.
     revision: Option<u64>,
+    asker: Asker,
 }
 
-impl Oracle for Answering<'_> {
-    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
+impl Answering<'_> {
+    /// For questions about heaps that no input of the judge section need give.
+    pub(crate) fn for_any_heap(self) -> Self {
+        Answering { asker: Asker::Anyone, ..self }
+    }
+
+    fn answer(
+        &mut self,
+        question: Question,
+        arguments: &[Value],
+        frame: &Frame,
+    ) -> Fallible<Value> {
         let (meter, session) = (self.meter, &mut *self.session);
         meter.tick(100)?;
         if self.revision != Some(frame.revision()) {
@@ -165,6 +183,8 @@ impl Oracle for Answering<'_> {
             _ => Player::First,
         };
         let solver = &mut session.solvers[session.current];
+        let looks_ahead = matches!(question, Question::WinningMoves | Question::Remoteness);
+        solver.set_asker(if looks_ahead { self.asker.min(Asker::JudgeOrPlay) } else { self.asker });
         if question == Question::CountLosing {
             let modulus = arguments.get(2).map(|modulus| modulus.clone().into_int()).transpose()?;
             let length = arguments[0].clone().into_int()?;
@@ -228,6 +248,16 @@ impl Oracle for Answering<'_> {
             _ => return Ok(Value::text(session.program.winner(outcome, player))),
         };
         Ok(Value::Int(Int::from_bool(outcome == asked)))
+    }
+}
+
+impl Oracle for Answering<'_> {
+    fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
+        let answer = self.answer(question, arguments, frame);
+        if let Some(solver) = self.session.solvers.get_mut(self.session.current) {
+            solver.set_asker(Asker::Anyone);
+        }
+        answer
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop};
 use grundy_rules::lower::{Parts, Rule};
+use grundy_rules::task::Measure;
 use grundy_rules::typed::{Bag, Expr, Heap, Player};
 
 impl Solver {
@@ -25,6 +26,10 @@ impl Solver {
 
     /// The Grundy value of a position, in Smith's sense where play can return.
     pub(crate) fn finite_value(&mut self, parts: &Parts, meter: &Meter) -> Fallible<Option<Int>> {
+        let search = &mut |solver: &mut Solver| solver.finite_value(parts, meter);
+        if let Some(value) = self.by_lists(Measure::Grundy, parts, Player::First, meter, search) {
+            return value;
+        }
         if self.planner.is_none() {
             let plain = self.nim_sum(parts, meter);
             return match self.unless_cyclic(plain)? {

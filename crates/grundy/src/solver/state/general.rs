@@ -5,8 +5,9 @@ use crate::engines::REFERENCE;
 use crate::planner::GeneralPlanner;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Stop};
+use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_rules::lower::GeneralForm;
+use grundy_rules::task::Measure;
 use grundy_rules::typed::{Bag, Choice, Machine, Player};
 use grundy_theory::Outcome;
 
@@ -49,6 +50,10 @@ impl Solver {
     pub(crate) fn score(&mut self, position: &Bag, player: Player, meter: &Meter) -> Fallible<Int> {
         self.program.demand_scores()?;
         let player = self.mover(position, player, meter)?;
+        let search = &mut |solver: &mut Solver| solver.score(position, player, meter).map(Some);
+        if let Some(score) = self.by_lists(Measure::Score, &position.0, player, meter, search) {
+            return score?.map_or_else(|| decline("it has no score"), Ok);
+        }
         match self.general(meter)? {
             Some(general) => general.score(position, player, meter),
             None => Ok(player.signed(self.reference.worth(position, self.side(player), meter)?)),

@@ -4,6 +4,7 @@
 mod cycles;
 mod genera;
 mod general;
+mod lists;
 mod positions;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use super::{DRAWN, Holding, Settings, bag_of};
 use crate::Evidence;
 use crate::engines::reference::Reference;
 use crate::engines::{Engine, REFERENCE, SEARCH};
+use crate::lists::ListMethods;
 use crate::planner::{Discovery, GeneralPlanner, Planner, Query, lone_heap, nim_sum};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -45,6 +47,8 @@ pub(crate) struct Solver {
     pub(crate) reference: Reference,
     /// Why there is no planner, unless that was asked for.
     unlowered: Option<String>,
+    /// They are taken out while they run, so that search, which they call, goes without them.
+    lists: Option<Box<ListMethods>>,
 }
 
 impl Solver {
@@ -119,7 +123,16 @@ impl Solver {
             settings: settings.clone(),
             reference,
             unlowered,
+            lists: None,
         })
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn params(&self) -> &[Value] {
+        &self.params
     }
 
     /// The lowered rules, unless the reference evaluator does everything.
@@ -145,7 +158,7 @@ impl Solver {
     }
 
     /// Whether play has been seen to return to a position.
-    pub(super) fn has_cycles(&self) -> bool {
+    pub(crate) fn has_cycles(&self) -> bool {
         self.has_cycles
     }
 
@@ -341,10 +354,7 @@ impl Solver {
         if measure == Measure::Score {
             return self.score(&Bag::single(heap), player, meter);
         }
-        Ok(match self.outcome(&Bag::single(heap), player, meter)? {
-            Outcome::Draw => DRAWN.into(),
-            outcome => Int::from_bool(outcome == Outcome::Win),
-        })
+        self.outcome(&Bag::single(heap), player, meter).map(super::entry_of)
     }
 
     /// A label by the methods that refuse cycles.
@@ -379,7 +389,7 @@ impl Solver {
     }
 
     /// The value of a long list of plain heaps, without sorting it, if one law covers them all.
-    pub(super) fn value_by_law(&mut self, heaps: &List, meter: &Meter) -> Fallible<Option<Int>> {
+    pub(crate) fn value_by_law(&mut self, heaps: &List, meter: &Meter) -> Fallible<Option<Int>> {
         let is_plain = self.has_values() && !self.has_cycles && self.program.fields.is_one_number();
         let Some(words) = heaps.as_words().filter(|words| is_plain && words.len() > 16) else {
             return Ok(None);
@@ -421,6 +431,9 @@ impl Solver {
         player: Player,
         meter: &Meter,
     ) -> Fallible<Outcome> {
+        if let Some(outcome) = self.outcome_of_lists(position, player, meter) {
+            return outcome;
+        }
         if !self.program.is_win_or_lose() {
             return self.general_outcome(position, player, meter);
         }
@@ -463,7 +476,8 @@ impl Solver {
 
     pub(crate) fn evidence(&self) -> Evidence {
         let twin = self.engines.twin().and_then(|twin| twin.planner.as_ref());
-        if self.planner.iter().chain(twin).any(Planner::has_guessed) {
+        let by_lists = self.lists.as_ref().is_some_and(|lists| lists.has_guessed());
+        if by_lists || self.planner.iter().chain(twin).any(Planner::has_guessed) {
             Evidence::Conjectured
         } else {
             Evidence::Proved
@@ -478,6 +492,7 @@ impl Solver {
     /// The method behind the last answer.
     pub(crate) fn method(&self) -> &'static str {
         match (&self.planner, self.engines.recent) {
+            _ if let Some(method) = self.lists.as_ref().and_then(|it| it.method()) => method,
             (None, _) => self.general.as_ref().and_then(|it| it.recent).unwrap_or(REFERENCE),
             (Some(planner), None | Some(PositionEngine::Labels)) => {
                 planner.recent().unwrap_or(SEARCH)
@@ -487,6 +502,12 @@ impl Solver {
     }
 
     pub(crate) fn explanation(&self) -> Vec<String> {
+        let of_lists =
+            |has_answered| self.lists.iter().flat_map(move |it| it.explanation(has_answered));
+        of_lists(true).chain(self.engines_at_work()).chain(of_lists(false)).collect()
+    }
+
+    fn engines_at_work(&self) -> Vec<String> {
         let general = self.general.iter().flat_map(|general| general.explanation());
         let Some(planner) = &self.planner else {
             if self.general.is_some() {
@@ -508,7 +529,7 @@ impl Solver {
         };
         if lines.is_empty() && planner.shape.splits && !self.has_values() {
             vec!["no method ran: where heaps split, laws need Grundy values".to_owned()]
-        } else if lines.is_empty() {
+        } else if lines.is_empty() && !self.program.fields.has_lists() {
             vec![
                 "no method was needed: every move shrinks a heap, so equal heaps cancel in pairs"
                     .to_owned(),

@@ -1,0 +1,532 @@
+//! Lets search, the reductions and the laws take turns at a question about lists.
+
+use std::sync::{Arc, Mutex};
+
+use super::examples::{largest_item, tolerant};
+use super::laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
+use super::reductions::{CONSTANTS, Reduced, STRETCHES, SYMMETRY};
+use super::referee::{Hints, Referee, Trial};
+use super::{Population, Scope};
+use crate::Evidence;
+use crate::planner::scheduler::{Account, Pace, Scheduler, TurnEnd};
+use crate::solver::{Choice, Holding, Solver};
+use grundy_base::budget::{MILLISECOND, Meter, Ticks};
+use grundy_base::int::Int;
+use grundy_base::stop::{Fallible, Fault, Stop, decline};
+use grundy_rules::lower::Parts;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Move, Player, Value};
+
+pub(crate) const FOLDS: &str = "folds";
+pub(crate) const GUESS: &str = "guess";
+
+/// The methods that take only heaps with lists.
+pub(crate) const LIST_METHODS: [&str; 6] =
+    ["items", "coins", STRETCHES, SYMMETRY, CONSTANTS, FOLDS];
+
+/// Search has this long to itself, so that no small question waits for anything else.
+const HEAD_START: Ticks = 3 * MILLISECOND;
+const FIRST_TURN: Ticks = 300_000;
+
+/// The weights of search, of a reduction and of the laws. A reduction does all that search does, and sooner.
+const SEARCH_WEIGHT: u64 = 1;
+const REDUCTION_WEIGHT: u64 = 12;
+const LAWS_WEIGHT: u64 = 12;
+/// What search may spend before the laws get a turn, which cannot be cut short.
+const LAWS_DELAY: Ticks = 8 * MILLISECOND;
+
+/// With `--allow-guess` a conjecture can answer, so less is worth spending on its proof.
+const PROOFS: ProofBudget =
+    ProofBudget { all_lengths: 3000 * MILLISECOND, short_lists: 60 * MILLISECOND };
+const PROOFS_BESIDE_A_GUESS: ProofBudget =
+    ProofBudget { all_lengths: 250 * MILLISECOND, short_lists: 60 * MILLISECOND };
+
+/// What trying a conjecture at the first heap that is asked about may cost. Later ones get less.
+const FIRST_TRIAL: Ticks = 40 * MILLISECOND;
+const SHORTEST_TRIAL: Ticks = 30_000;
+
+/// What the search for a best move may cost.
+const MOVE_SEARCH: Ticks = 5000 * MILLISECOND;
+
+const SHOWN_LOSING: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Search,
+    Reduction(usize),
+    Laws,
+}
+
+pub(crate) struct ListMethods {
+    pub(crate) asker: Asker,
+    seeker: LawSeeker,
+    /// `None` until search has used up its head start.
+    reductions: Option<Vec<Reduced>>,
+    accounts: Vec<(Source, Account)>,
+    /// What gave the last answer, and for a law its place among those that are known.
+    recent: Option<(Source, usize)>,
+    head_start: Ticks,
+    /// How many answers have come from a conjecture.
+    guesses: u64,
+    /// Why no further law is to be had.
+    reason: Option<String>,
+    random: fastrand::Rng,
+}
+
+/// A position, and what is asked about it.
+#[derive(Clone, Copy)]
+struct Question<'a> {
+    measure: Measure,
+    parts: &'a Parts,
+    player: Player,
+}
+
+impl Question<'_> {
+    /// The label of the position, from those of its heaps. Only Grundy values add up.
+    fn label(
+        self,
+        mut of_heap: impl FnMut(Measure, &[Int]) -> Fallible<Option<Int>>,
+    ) -> Fallible<Option<Int>> {
+        match self.parts {
+            [(heap, copies)] if *copies == 1 => of_heap(self.measure, heap),
+            parts => {
+                let mut sum = Int::ZERO;
+                for (heap, copies) in parts {
+                    let Some(value) = of_heap(Measure::Grundy, heap)? else { return Ok(None) };
+                    sum = if copies.is_odd() { sum ^ value } else { sum };
+                }
+                Ok(Some(self.measure.of_value(sum)))
+            }
+        }
+    }
+}
+
+fn tells(known: &KnownLaw, wanted: Measure) -> bool {
+    known.conjecture.law.measure == wanted
+        || (known.conjecture.law.measure, wanted) == (Measure::Grundy, Measure::Outcome)
+}
+
+impl ListMethods {
+    /// `None` for a game that has no lists, or that is to do without these methods.
+    pub(crate) fn new(solver: &Solver, shared: &Arc<Mutex<Inquiries>>) -> Option<Box<ListMethods>> {
+        let (settings, params) = (solver.settings(), solver.params().iter().cloned().map(Some));
+        let is_allowed = settings.method.is_none_or(|it| it == GUESS || LIST_METHODS.contains(&it));
+        (solver.program.fields.has_lists() && is_allowed && settings.lists != Scope::Nothing).then(
+            || {
+                Box::new(ListMethods {
+                    asker: Asker::Anyone,
+                    seeker: LawSeeker::new(
+                        &solver.program,
+                        solver.misere,
+                        params.collect(),
+                        solver.form().cloned(),
+                        shared,
+                    ),
+                    reductions: None,
+                    accounts: vec![],
+                    recent: None,
+                    head_start: if settings.method.is_some() { 0 } else { HEAD_START },
+                    guesses: 0,
+                    reason: None,
+                    random: fastrand::Rng::with_seed(1),
+                })
+            },
+        )
+    }
+
+    /// The label of a position of several heaps only if the game has Grundy values. `search` gives it by
+    /// the other methods, and `None` from it is passed on.
+    pub(crate) fn label(
+        &mut self,
+        solver: &mut Solver,
+        measure: Measure,
+        (parts, player): (&Parts, Player),
+        meter: &Meter,
+        search: &mut dyn FnMut(&mut Solver) -> Fallible<Option<Int>>,
+    ) -> Fallible<Option<Int>> {
+        let question = Question { measure, parts, player };
+        if let Some(label) = self.by_law(solver, question, false, meter)? {
+            return Ok(Some(label));
+        }
+        let is_guessing = self.guesses > 0 && solver.settings().method.is_none();
+        let quick =
+            if is_guessing { HEAD_START / (self.guesses * self.guesses) } else { self.head_start };
+        if quick > 0 {
+            let before = meter.spent();
+            let searched = meter.slice(quick, || search(solver));
+            self.head_start = self.head_start.saturating_sub(meter.spent() - before);
+            match searched {
+                Err(stop) if matches!(*stop, Stop::Slice) => meter.check()?,
+                searched => {
+                    self.recent = Some((Source::Search, 0));
+                    return searched;
+                }
+            }
+        }
+        if is_guessing && let Some(label) = self.by_law(solver, question, true, meter)? {
+            return Ok(Some(label));
+        }
+        if self.reductions.is_none() {
+            let heaps: Vec<Int> =
+                parts.iter().filter_map(|(heap, _)| heap.iter().max().cloned()).collect();
+            self.reductions = Some(Reduced::all(solver, &heaps, &meter.unsliced())?);
+        }
+        self.take_turns(solver, question, meter, search)
+    }
+
+    fn take_turns(
+        &mut self,
+        solver: &mut Solver,
+        question: Question,
+        meter: &Meter,
+        search: &mut dyn FnMut(&mut Solver) -> Fallible<Option<Int>>,
+    ) -> Fallible<Option<Int>> {
+        let (settings, mut scheduler) =
+            (solver.settings().clone(), Scheduler::new(Pace::Gradual { first: FIRST_TURN }));
+        let reductions = (0..self.reductions.iter().flatten().count())
+            .map(|it| (Source::Reduction(it), Account::new(REDUCTION_WEIGHT, 0)));
+        let plain =
+            settings.method.is_none().then_some((Source::Search, Account::new(SEARCH_WEIGHT, 0)));
+        let learns = settings.lists == Scope::Everything
+            && settings.method.is_none_or(|it| [GUESS, FOLDS].contains(&it));
+        for (source, fresh) in reductions
+            .chain(plain)
+            .chain(learns.then_some((Source::Laws, Account::new(LAWS_WEIGHT, LAWS_DELAY))))
+        {
+            let known = self.accounts.iter().find(|(known, _)| *known == source);
+            scheduler.enter(source, known.map_or(fresh, |(_, account)| *account), None);
+        }
+        let mut failure = None;
+        while let Some(turn) = scheduler.next_turn() {
+            let source = turn.key;
+            let (end, account) = scheduler.run(turn, meter, || match source {
+                Source::Search => search(solver),
+                Source::Laws => self.seek_law(solver, question, meter).map(Some),
+                Source::Reduction(place) => {
+                    let (reduced, game) = (
+                        &mut self.reductions.get_or_insert_default()[place],
+                        (&*solver.program, solver.params()),
+                    );
+                    question.label(|measure, heap| {
+                        reduced.label(game, measure, heap, question.player, meter).map(Some)
+                    })
+                }
+            });
+            self.accounts.retain(|(known, _)| *known != source);
+            self.accounts.push((source, account));
+            match (end, source) {
+                (TurnEnd::Answered(label), _) => {
+                    self.recent =
+                        if source == Source::Laws { self.recent } else { Some((source, 0)) };
+                    return Ok(label);
+                }
+                (TurnEnd::Paused, _) => {}
+                (TurnEnd::GaveUp(stop), _) if matches!(*stop, Stop::Interrupted) => {
+                    return Err(stop);
+                }
+                // Only search is sure that a fault is at a heap which play reaches.
+                (TurnEnd::GaveUp(stop), Source::Search)
+                    if matches!(*stop, Stop::Fault(_) | Stop::Worded(_)) =>
+                {
+                    return Err(stop);
+                }
+                (TurnEnd::GaveUp(stop), Source::Search) => failure = Some(stop),
+                (TurnEnd::GaveUp(stop), Source::Laws) => {
+                    self.reason =
+                        if let Stop::Declined(reason) = *stop { Some(reason) } else { None };
+                }
+                (TurnEnd::GaveUp(_), _) => {}
+            }
+            match meter.check() {
+                Err(stop) if matches!(*stop, Stop::Time) => {
+                    // Search says how far it got when it is the one to run out of time.
+                    failure = failure.or(plain.and_then(|_| search(solver).err())).or(Some(stop));
+                    break;
+                }
+                Err(stop) if matches!(*stop, Stop::Memory) => {}
+                checked => checked?,
+            }
+        }
+        let fault = match failure.map(|stop| *stop) {
+            Some(Stop::Spent(fault)) => fault,
+            Some(Stop::Time) => Fault::out_of_time(),
+            Some(Stop::Memory) => Fault::out_of_memory(),
+            Some(other) => return Err(Box::new(other)),
+            None => {
+                Fault::new("out of reach: no method can answer this").help("try a smaller question")
+            }
+        };
+        let mut notes = self.explanation(false);
+        let losing = if learns {
+            self.seeker.losing(
+                &self.need(solver, question),
+                question.player,
+                SHOWN_LOSING,
+                &meter.overtime(),
+            )
+        } else {
+            vec![]
+        };
+        if !losing.is_empty() {
+            let heaps: Vec<String> =
+                losing.iter().map(|heap| solver.program.fields.show(heap)).collect();
+            notes.push(format!("some small losing heaps: {}", heaps.join("  ")));
+        }
+        Err(Box::new(Stop::Spent(notes.into_iter().fold(fault, Fault::note))))
+    }
+
+    fn need(&self, solver: &Solver, question: Question) -> Need {
+        let program = &solver.program;
+        let is_sum = !matches!(question.parts, [(_, copies)] if *copies == 1)
+            || !program.moves.iter().all(Move::leaves_one_heap);
+        let largest = |(heap, _): &(_, Int)| {
+            let heap: &grundy_rules::typed::Heap = heap;
+            match program.fields.is_one_list() {
+                true => heap.iter().max().map_or(0, |it| it.to_i64().unwrap_or(i64::MAX)),
+                false => largest_item(&program.fields.values(heap).collect::<Vec<_>>()),
+            }
+        };
+        let mut populations =
+            self.asker.populations(question.parts.iter().map(largest).max().unwrap_or(0));
+        populations.retain(|it| solver.settings().allow_guess || *it != Population::Given);
+        Need {
+            measure: if is_sum && solver.has_values() { Measure::Grundy } else { question.measure },
+            populations,
+            proofs: if solver.settings().allow_guess { PROOFS_BESIDE_A_GUESS } else { PROOFS },
+        }
+    }
+
+    /// Takes one step towards a law. It counts as cut short if that gave none that can answer.
+    fn seek_law(&mut self, solver: &Solver, question: Question, meter: &Meter) -> Fallible<Int> {
+        let allows_guess = solver.settings().allow_guess;
+        if !solver.has_values() && !solver.program.moves.iter().all(Move::leaves_one_heap) {
+            return decline("a move splits a list, and only Grundy values add up");
+        }
+        // A meter of its own: a step cannot be resumed.
+        let unhurried = meter.unsliced();
+        let mut label = self.by_law(solver, question, allows_guess, &unhurried)?;
+        if label.is_none() {
+            self.seeker.step(&self.need(solver, question), &unhurried)?;
+            label = self.by_law(solver, question, allows_guess, &unhurried)?;
+        }
+        let charged = meter.tick(unhurried.spent());
+        label.ok_or_else(|| charged.err().unwrap_or(Box::new(Stop::Slice)))
+    }
+
+    /// The label by a law that is proved, or if `may_guess` by one that passes a trial at each heap.
+    fn by_law(
+        &mut self,
+        solver: &Solver,
+        question: Question,
+        may_guess: bool,
+        meter: &Meter,
+    ) -> Fallible<Option<Int>> {
+        let (program, params, player) = (&*solver.program, solver.params(), question.player);
+        question.label(|wanted, heap| {
+            for place in 0..self.seeker.known.len() {
+                let known = &self.seeker.known[place];
+                let conjecture = known.conjecture.clone();
+                let is_covered = self.asker.may_use(conjecture.population)
+                    && conjecture.is_learned[player as usize % conjecture.is_learned.len()];
+                let law = match &known.proved {
+                    Ok(proved) => proved,
+                    Err(_) if may_guess && is_covered => &conjecture.law,
+                    Err(_) => continue,
+                };
+                let Some(label) = tells(known, wanted)
+                    .then(|| law.label(program, params, heap, player, meter))
+                    .transpose()?
+                    .flatten()
+                else {
+                    continue;
+                };
+                if known.proved.is_err() {
+                    let ticks =
+                        (FIRST_TRIAL / (self.guesses + 1).saturating_pow(2)).max(SHORTEST_TRIAL);
+                    let trial = tolerant(ticks, meter, || {
+                        let variables: Vec<Value> =
+                            program.fields.values(heap).chain(params.iter().cloned()).collect();
+                        let label = &mut |heap: &[Int], player| {
+                            law.label(program, params, heap, player, meter)
+                        };
+                        let mut referee = Referee {
+                            program,
+                            params,
+                            misere: solver.misere,
+                            measure: law.measure,
+                            label,
+                            meter,
+                        };
+                        referee.try_at(
+                            heap,
+                            player,
+                            &Hints::of_law(law, &variables, meter)?,
+                            ticks,
+                            &mut self.random,
+                        )
+                    })?;
+                    if conjecture.population != Population::Given
+                        && matches!(trial, Some(Trial::Broken))
+                    {
+                        self.recent = None;
+                        return self
+                            .seeker
+                            .refute(&conjecture, heap, player, &meter.unsliced())
+                            .map(|()| None);
+                    }
+                    self.guesses += 1;
+                }
+                self.recent = Some((Source::Laws, place));
+                return Ok(Some(wanted.of_value(label)));
+            }
+            Ok(None)
+        })
+    }
+
+    /// A best move, if the last answer came from one of these methods. It is `Some(None)` if there is
+    /// none, or if there are too many moves to find one.
+    pub(crate) fn best_move<'a>(
+        &mut self,
+        solver: &Solver,
+        holdings: &'a [Holding],
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<Option<Choice<'a>>>> {
+        let (program, params) = (&*solver.program, solver.params());
+        let is_sum = !matches!(holdings, [only] if only.copies == 1)
+            || !program.moves.iter().all(Move::leaves_one_heap);
+        let (law, mut reduced) = match self.recent {
+            Some((Source::Laws, place)) => (Some(&self.seeker.known[place].conjecture), None),
+            Some((Source::Reduction(place), _)) => {
+                (None, self.reductions.iter_mut().flatten().nth(place))
+            }
+            _ => return Ok(None),
+        };
+        let measure = match law {
+            Some(it) if it.population == Population::Given => return Ok(Some(None)),
+            Some(it) => it.law.measure,
+            None if program.is_scored() => Measure::Score,
+            None if is_sum => Measure::Grundy,
+            None => Measure::Outcome,
+        };
+        // Without an end to play, a move that keeps a win may lead in a circle.
+        let inner = reduced.as_ref().and_then(|it| it.session()?.current());
+        let can_draw = !program.is_win_or_lose() && !program.is_scored() && law.is_none();
+        if inner.is_some_and(Solver::has_cycles) || can_draw || (is_sum && !solver.has_values()) {
+            return Ok(None);
+        }
+        let mut hints = vec![];
+        for Holding { heap, .. } in holdings {
+            let variables: Vec<Value> =
+                program.fields.values(heap).chain(params.iter().cloned()).collect();
+            hints.push(match (law, &mut reduced) {
+                (Some(it), _) => Hints::of_law(&it.law, &variables, meter)?,
+                (_, Some(reduced)) if !is_sum => {
+                    tolerant(MOVE_SEARCH, meter, || reduced.hints(heap, player, meter))?
+                        .unwrap_or_default()
+                }
+                _ => Hints::default(),
+            });
+        }
+        let label = &mut |heap: &[Int], player| match (law, &mut reduced) {
+            (Some(it), _) => it.law.label(program, params, heap, player, meter),
+            (_, reduced) => reduced
+                .as_mut()
+                .map(|it| it.label((program, params), measure, heap, player, meter))
+                .transpose(),
+        };
+        let mut referee = Referee { program, params, misere: solver.misere, measure, label, meter };
+        let worths = holdings
+            .iter()
+            .map(|it| referee.worth(&it.heap, player))
+            .collect::<Fallible<Option<Vec<Int>>>>()?;
+        let worths = worths.unwrap_or_default();
+        let total = worths
+            .iter()
+            .zip(holdings)
+            .filter(|(_, it)| it.copies.is_odd())
+            .fold(Int::ZERO, |sum, (it, _)| sum ^ it);
+        for ((holding, worth), hints) in holdings.iter().zip(worths).zip(hints) {
+            let wanted = if measure == Measure::Grundy { &worth ^ &total } else { worth.clone() };
+            let has_ended = solver.program.victor(
+                &holding.heap,
+                player,
+                &mut grundy_rules::typed::Machine::new(
+                    &program.library,
+                    &mut referee.frame(),
+                    meter,
+                ),
+            )?;
+            if has_ended.is_some()
+                || (measure == Measure::Grundy && wanted >= worth)
+                || (measure == Measure::Outcome && worth.is_zero())
+            {
+                continue;
+            }
+            let mut find = || referee.find_move(&holding.heap, player, &hints, &|it| *it == wanted);
+            if let Some(found) = tolerant(MOVE_SEARCH, meter, &mut find)?.flatten() {
+                return Ok(Some(Some((holding, found))));
+            }
+            let all = tolerant(MOVE_SEARCH / 4, meter, || {
+                referee.first_move(&holding.heap, player, &|it| *it == wanted)
+            })?;
+            return Ok(Some(all.flatten().map(|found| (holding, found))));
+        }
+        Ok(Some(None))
+    }
+
+    pub(crate) fn forget_last_answer(&mut self) {
+        self.recent = None;
+    }
+
+    pub(crate) fn has_guessed(&self) -> bool {
+        let mut sessions = self.reductions.iter().flatten().filter_map(Reduced::session);
+        self.guesses > 0 || sessions.any(|session| session.evidence() != Evidence::Proved)
+    }
+
+    /// The method behind the last answer, unless that was search.
+    pub(crate) fn method(&self) -> Option<&'static str> {
+        match self.recent? {
+            (Source::Search, _) => None,
+            (Source::Laws, place) => {
+                Some(if self.seeker.known[place].proved.is_ok() { FOLDS } else { GUESS })
+            }
+            (Source::Reduction(place), _) => Some(self.reductions.as_ref()?[place].name()),
+        }
+    }
+
+    /// What the method that gave the last answer did, or else what the others did.
+    pub(crate) fn explanation(&self, has_answered: bool) -> Vec<String> {
+        let verb = if has_answered { "answered" } else { "did not answer" };
+        let is_wanted = |source, place| (self.recent == Some((source, place))) == has_answered;
+        let reductions = self
+            .reductions
+            .iter()
+            .flatten()
+            .enumerate()
+            .filter(|(place, _)| is_wanted(Source::Reduction(*place), 0));
+        let mut lines: Vec<String> =
+            reductions.map(|(_, it)| format!("{} {verb}: {}", it.name(), it.report())).collect();
+        for (_, known) in self
+            .seeker
+            .known
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| is_wanted(Source::Laws, *place))
+        {
+            let formulas: Vec<&str> =
+                known.conjecture.law.formulas.iter().map(|it| it.text.as_str()).collect();
+            let law = format!("the law `{}`", formulas.join("`, `"));
+            lines.push(match &known.proved {
+                Ok(_) => format!("{FOLDS} {verb}: {law} is proved for lists of every length"),
+                Err(reason) => {
+                    let advice = if has_answered || self.guesses > 0 { "" } else { "; --allow-guess lets this conjecture answer" };
+                    format!("{GUESS} {verb}: {law} was tested on {}. It is not proved, because {reason}{advice}", known.conjecture.tested_on)
+                }
+            });
+        }
+        let reason = self.reason.iter().filter(|_| !has_answered && self.seeker.known.is_empty());
+        lines.extend(reason.map(|reason| format!("{GUESS} declined: {reason}")));
+        lines
+    }
+}
