@@ -160,7 +160,11 @@ class Pattern(_Record):
         cycle: The entries of the first period, or the first hundred of them.
         runs, to: Pairs of a run's first heap and its entry, which cover the heaps up to `to`.
         formula: The value, or the condition under which the player to move loses.
-        numeration, states: The digits that an automaton reads, and its size.
+        numeration, states: The digits that an automaton reads, or "items", and its size.
+        losing_heaps: Where heaps hold lists, the first that lose, as the rules would write them.
+        covers: The heaps that a law of lists is about, in words, unless it is about all.
+        tested_on: What a conjecture about lists was tested on, in words.
+        proved_to_length: Such a conjecture may be proved for all lists up to this length.
     """
 
     kind: str
@@ -181,6 +185,10 @@ class Pattern(_Record):
     formula: str | None = None
     numeration: str | None = None
     states: int | None = None
+    losing_heaps: tuple[str, ...] | None = None
+    covers: str | None = None
+    tested_on: str | None = None
+    proved_to_length: int | None = None
 
     def __str__(self) -> str:
         return f"{self.description} ({self.evidence})" if self.evidence else self.description
@@ -197,21 +205,24 @@ class ClaimReport(_Record):
 
     Attributes:
         verdict: "holds" is no proof: it says only that nothing fails up to `checked_to`.
-        counterexample: Each name, and a value at which the claim is false.
+        counterexample: Each name, and a number or a list at which the claim is false.
         minimal: Whether everything that comes before the counterexample was covered.
         answers: What the game, and the function if there is one, say there.
         checked_to: Unless it is settled, the claim is true wherever no number is larger.
+        checked_size: In place of that, where some names are lists: it is true wherever their
+            count of items and the largest number add up to no more.
         evaluated: How many assignments were tried one by one.
         evidence: What the verdict rests on. One that only holds is "conjectured".
     """
 
     verdict: Literal["refuted", "proved", "holds"]
-    counterexample: dict[str, int] | None
+    counterexample: dict[str, Any] | None
     minimal: bool | None
     answers: tuple[str, ...]
     checked_to: int | None
     evaluated: int
     evidence: Literal["proved", "conjectured"]
+    checked_size: int | None = None
 
     def __bool__(self) -> bool:
         return self.verdict != "refuted"

@@ -110,7 +110,8 @@ pub fn solution(py: Python<'_>, solution: Solution, is_list: bool) -> Fields<'_>
 
 pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
     let (kind, certificate) = (json!(pattern.law)["kind"].take(), pattern.certificate());
-    let losing = pattern.losing.into_iter().map(|numbers| heap(py, numbers, false));
+    let is_list = pattern.losing_heaps.is_some();
+    let losing = pattern.losing.into_iter().map(|numbers| heap(py, numbers, is_list));
     let fields = set!(
         PyDict::new(py),
         "kind": kind.as_str(),
@@ -121,6 +122,10 @@ pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
         "checked_to": pattern.checked_to.map(Number),
         "losing": PyTuple::new(py, losing.collect::<PyResult<Vec<_>>>()?)?,
         "certificate": certificate,
+        "losing_heaps": pattern.losing_heaps.map(|heaps| PyTuple::new(py, heaps)).transpose()?,
+        "covers": pattern.covers,
+        "tested_on": pattern.tested_on,
+        "proved_to_length": pattern.proved_to_length.map(Number),
     );
     Ok(match pattern.law {
         Law::Periodic { period, preperiod, saltus, cycle, .. } => set!(
@@ -142,8 +147,8 @@ pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
             set!(fields, "runs": PyTuple::new(py, runs)?, "to": Number(to))
         }
         Law::Formula { formula, .. } => set!(fields, "formula": formula),
-        Law::Automaton { numeration, states, .. } => {
-            set!(fields, "numeration": numeration, "states": Number(states))
+        Law::Automaton { numeration, states, formula, .. } => {
+            set!(fields, "numeration": numeration, "states": Number(states), "formula": formula)
         }
         _ => fields,
     })
@@ -152,6 +157,9 @@ pub fn pattern(py: Python<'_>, pattern: Pattern) -> Fields<'_> {
 pub fn report(py: Python<'_>, report: ClaimReport) -> Fields<'_> {
     let named = |values: Vec<(String, Int)>| {
         let all = PyDict::new(py);
+        for (name, items) in report.lists {
+            all.set_item(name, items.into_iter().map(Number).collect::<Vec<_>>())?;
+        }
         values.into_iter().try_for_each(|(name, it)| all.set_item(name, Number(it))).map(|()| all)
     };
     let verdict = match report.verdict {
@@ -166,6 +174,7 @@ pub fn report(py: Python<'_>, report: ClaimReport) -> Fields<'_> {
         "minimal": report.minimal,
         "answers": PyTuple::new(py, report.answers)?,
         "checked_to": report.checked_to.map(Number),
+        "checked_size": report.checked_size.map(Number),
         "evaluated": Number(report.evaluated),
         "evidence": evidence(py, report.evidence),
     ))

@@ -1,7 +1,7 @@
 // The laws of who wins and of the Grundy values, each with what it rests on.
 
 import { ask } from "./api.js";
-import { aside, BRIEF, badge, details, longer, make, PATIENT, Panel } from "./dom.js";
+import { BRIEF, badge, details, longer, make, PATIENT, Panel } from "./dom.js";
 
 /** @typedef {import("./api.js").Pattern} Pattern */
 
@@ -35,7 +35,9 @@ function seek(game, outcomes, found, seconds = BRIEF) {
   const work = async (signal) => {
     const [request, started] = [{ ...game.request, outcomes, time_limit: seconds }, Date.now()];
     const pattern = await ask("pattern", { ...request, wording: true }, signal);
-    found(pattern, outcomes);
+    if (!game.hasLists) {
+      found(pattern, outcomes);
+    }
     const ranOut = pattern.evidence !== "proved" && Date.now() - started > 900 * seconds;
     return [
       heading(title, pattern.evidence ?? "none"),
@@ -53,16 +55,12 @@ function seek(game, outcomes, found, seconds = BRIEF) {
  */
 export function showPatterns(game, found) {
   entries = game.facts.is_scored ? "Scores" : "Grundy values";
-  if (game.hasLists) {
-    panels.outcomes.show(
-      aside("A position holds a list of any length, so there is no table to find a law in."),
-    );
-  } else if (game.facts.is_scored) {
+  if (game.facts.is_scored) {
     panels.outcomes.show();
   } else {
     seek(game, true, found);
   }
-  if ((game.hasValues || game.facts.is_scored) && !game.hasLists) {
+  if (game.hasValues || game.facts.is_scored) {
     seek(game, false, found);
   } else {
     panels.values.show();
