@@ -13,7 +13,16 @@ import sys as _sys
 from . import _native, _worker
 from ._errors import BadInputError, ConjectureWarning, ContestWarning, Error, OutOfReachError
 from ._game import Game
-from ._results import ClaimReport, Move, Pattern, Plot, Solution, SweepSummary
+from ._results import (
+    ClaimReport,
+    Extent,
+    Move,
+    Pattern,
+    Plot,
+    ProgramReport,
+    Solution,
+    SweepSummary,
+)
 from ._sweep import sweep
 
 __all__ = [
@@ -22,11 +31,13 @@ __all__ = [
     "ConjectureWarning",
     "ContestWarning",
     "Error",
+    "Extent",
     "Game",
     "Move",
     "OutOfReachError",
     "Pattern",
     "Plot",
+    "ProgramReport",
     "Solution",
     "SweepSummary",
     "catalogue",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,12 +11,14 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from . import _native
 from ._errors import ConjectureWarning, ContestWarning
-from ._results import ClaimReport, Move, Pattern, Plot, Solution, escape
+from ._results import ClaimReport, Move, Pattern, Plot, ProgramReport, Solution, escape
 from ._values import Position, Value, flag, integer, parameter, positive, seconds
 
 if TYPE_CHECKING:
     import numpy as np
     import numpy.typing as npt
+
+    from ._programs import Program
 
 _DEFAULT_SECONDS = 60.0
 
@@ -271,7 +274,10 @@ class Game:
         own name. It returns a bool for whether the player to move wins, an
         integer for the Grundy value or the score, or the winner's name. It gets every small input,
         and then large ones for as long as it stays quick. If it raises on the least input on which
-        it fails, so does this call.
+        it fails, so does this call. Where a heap holds lists, the arguments are the fields of one
+        heap, and the report's `search` says how far it looked.
+
+        For a solution of the judge section, see `check_program`.
 
         Args:
             claim: A condition in the rule language, or a function.
@@ -279,6 +285,10 @@ class Game:
             games: Names that the claim calls for another game's Grundy value.
             time_limit: Seconds for this call. For a function the default is 10.
         """
+        if not isinstance(claim, str) and not callable(claim):
+            raise TypeError(
+                "`check` takes a claim or a function; give a command to `check_program`"
+            )
         others = list((games or {}).items())
         if not all(isinstance(game, Game) for _, game in others):
             raise TypeError("`games` must map names to games")
@@ -295,6 +305,33 @@ class Game:
             warnings.warn(_DOUBT, ConjectureWarning, stacklevel=2)
         return report
 
+    def check_program(
+        self,
+        program: Program,
+        *,
+        run_limit: float = 2.0,
+        seed: int = 1,
+        time_limit: float | None = None,
+    ) -> ProgramReport:
+        """Finds the least input of the judge section on which a solution fails, if there is one.
+
+        Args:
+            program: A command as a list of words, which no shell reads, or a function from an
+                input's text to its output. An exception in the function counts as a crash.
+            run_limit: Seconds for one run. A function cannot be stopped, so it is timed afterwards.
+            seed: Chooses other random inputs.
+            time_limit: Seconds for this call. For a function the default is 10.
+        """
+        from ._programs import report_of, runner
+
+        limit = self._limit(time_limit, _FUNCTION_SECONDS if callable(program) else self._seconds)
+        run_limit = seconds("run_limit", run_limit)
+        run = runner(program, run_limit)
+        report = report_of(self._game.check_program(None, run, run_limit, integer(seed), limit))
+        if report.rests_on_conjecture:
+            warnings.warn(_DOUBT, ConjectureWarning, stacklevel=2)
+        return report
+
     def _check_function(
         self,
         function: Callable[..., object],
@@ -302,10 +339,40 @@ class Game:
         games: list[tuple[str, _native.Game]],
         limit: float,
     ) -> ClaimReport:
-        from ._prediction import Prediction
+        from ._programs import ListPrediction, report_of
 
         preset = {name for name in self._rules.parameters if self._rules.default_of(name)}
         fixed = {name: self._game.items_of(name, limit) for name in preset | set(self._params)}
+        first, has_values = self._options.get("first", self.players[0]), self._game.has_values
+        lists = ListPrediction(
+            function, self._rules, first=first, has_values=has_values, fixed=fixed
+        )
+
+        def search() -> ProgramReport:
+            rules = _native.Rules(lists.section(where), False)
+            return report_of(self._game.check_program(rules, lists, limit, 1, limit))
+
+        if not lists.suits or games:
+            return self._check_numbers(function, where, games, fixed, limit)
+        try:
+            return lists.check(search)
+        except TypeError:
+            # One argument may also be the one number of a list. A function of that takes no list.
+            if self._rules.is_list and not lists.has_answered:
+                with contextlib.suppress(Exception):
+                    return self._check_numbers(function, where, games, fixed, limit)
+            raise
+
+    def _check_numbers(
+        self,
+        function: Callable[..., object],
+        where: str | None,
+        games: list[tuple[str, _native.Game]],
+        fixed: dict[str, list[int] | None],
+        limit: float,
+    ) -> ClaimReport:
+        from ._prediction import Prediction
+
         prediction = Prediction(
             function,
             self._rules,

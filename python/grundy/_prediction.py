@@ -20,13 +20,13 @@ _SLOW = 0.1
 _OWN_NAMES = {"score_", "score", "abs", "predicted_by_function", "answer_", "winner_"}
 
 
-def _reach(size: int, elapsed: float) -> int:
+def reach(size: int, elapsed: float) -> int:
     """The largest input for a function that took so long at this size, if its cost is quadratic."""
     sixteenths = int(16 * (_SLOW / max(elapsed, 1e-7)) ** 0.5)
     return max((size + 64) * sixteenths // 16 - 64, size + 1)
 
 
-def _argument_names(function: Callable[..., object], rules: _native.Rules) -> list[str]:
+def argument_names(function: Callable[..., object], rules: _native.Rules) -> list[str]:
     try:
         declared = list(inspect.signature(function).parameters.values())
     except ValueError:
@@ -83,7 +83,7 @@ class Prediction:
     ) -> None:
         """`fixed` has the parameters that are set, with the items of those that are lists."""
         self.function, self.has_values = function, has_values
-        self.variables = _variables(_argument_names(function, rules), rules, where)
+        self.variables = _variables(argument_names(function, rules), rules, where)
         # Only numbers travel through the claim.
         self.lists = {name: items for name, items in fixed.items() if items is not None}
         self.names = [name for name in self.variables if name not in self.lists]
@@ -111,14 +111,14 @@ class Prediction:
         size = max(numbers[place] for place in self.varying)
         if self.hardest and size > self.reach and not self.is_reach_confirmed:
             # One slow call may have been a busy machine's fault.
-            self.reach = max(self.reach, _reach(self.largest, self._timed(self.hardest)[1]))
+            self.reach = max(self.reach, reach(self.largest, self._timed(self.hardest)[1]))
             self.is_reach_confirmed = True
         if self.hardest and size > self.reach:
             return None
         self.latest = numbers
         result, elapsed = self._timed(numbers)
         if size > self.largest:
-            self.hardest, self.largest, self.reach = numbers, size, _reach(size, elapsed)
+            self.hardest, self.largest, self.reach = numbers, size, reach(size, elapsed)
             self.is_reach_confirmed = False
         # `explain` raises an exception again, if no smaller input is wrong.
         return _WRONG if isinstance(result, Exception) else self._compare(result, outcome)

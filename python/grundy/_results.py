@@ -36,7 +36,7 @@ class _Wording:
     """A result in the words that the command and the page use too."""
 
     def __init__(
-        self, kind: Literal["solution", "pattern", "claim_report"], result: object
+        self, kind: Literal["solution", "pattern", "claim_report", "program_report"], result: object
     ) -> None:
         import json
 
@@ -66,6 +66,10 @@ def _repr(value: object) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(f'{name!r}: {_repr(it)}' for name, it in value.items())}}}"
     return _native.digits(value) if type(value) is int else repr(value)
+
+
+def _as_list(value: object) -> str:
+    return f"[{', '.join(map(_as_list, value))}]" if isinstance(value, tuple) else _repr(value)
 
 
 class _Record:
@@ -200,6 +204,66 @@ class Pattern(_Record):
         return _Wording("pattern", fields).card(self.evidence)
 
 
+class Extent(_Record):
+    """How large a field is in some input, beside how large it may be.
+
+    Attributes:
+        name: What is measured: "n" for a number, "max(a)" for a list and "len(s)" for a word.
+    """
+
+    name: str
+    tried: int
+    allowed: int
+
+
+class ProgramReport(_Record):
+    """What came of checking a solution. It is true unless the solution was refuted.
+
+    Attributes:
+        input: The least failing input that was found, with its `expected` and its `got` output.
+        detail: How a crash ended.
+        why: The values and a winning move.
+        skipped: How many inputs were left out as out of reach.
+        inputs: How many passed. Many may share one of the `runs`.
+        exhaustive_to: Every input up to this size passed, and those are `exhaustive_inputs`.
+        complete: Whether there is no input of a greater size.
+        single_cases: Whether those three speak only of inputs with the fewest cases.
+        longest: The fields of the passed input with the longest lists.
+        highest: The fields of the one with the largest numbers.
+    """
+
+    verdict: Literal["refuted", "holds"]
+    input: str | None
+    expected: str | None
+    got: str | None
+    reason: Literal["wrong", "crash", "timeout"] | None
+    detail: str | None
+    why: tuple[str, ...]
+    runs: int
+    skipped: int
+    inputs: int
+    exhaustive_to: int | None
+    exhaustive_inputs: int
+    complete: bool
+    single_cases: bool
+    longest: tuple[Extent, ...]
+    highest: tuple[Extent, ...]
+    rests_on_conjecture: bool
+
+    def __bool__(self) -> bool:
+        return self.verdict != "refuted"
+
+    def __str__(self) -> str:
+        wording = _Wording("program_report", self)
+        facts = (f"{it['label'] + ':':10}{it['text']}" for it in wording.facts)
+        indented = (it.replace("\n", "\n" + " " * 10) for it in facts)
+        return "\n".join([wording.sentence, *indented, *wording.remarks])
+
+    def _repr_html_(self) -> str:
+        card = _Wording("program_report", self).card(self.verdict)
+        return f'<div style="white-space:pre-wrap">{card}</div>'
+
+
 class ClaimReport(_Record):
     """What came of a check. It is true unless the claim was refuted.
 
@@ -213,6 +277,7 @@ class ClaimReport(_Record):
             count of items and the largest number add up to no more.
         evaluated: How many assignments were tried one by one.
         evidence: What the verdict rests on. One that only holds is "conjectured".
+        search: For a function of lists, how far the search looked.
     """
 
     verdict: Literal["refuted", "proved", "holds"]
@@ -223,17 +288,27 @@ class ClaimReport(_Record):
     evaluated: int
     evidence: Literal["proved", "conjectured"]
     checked_size: int | None = None
+    search: ProgramReport | None = None
 
     def __bool__(self) -> bool:
         return self.verdict != "refuted"
 
+    def _wording(self) -> _Wording:
+        if self.search is None:
+            return _Wording("claim_report", self)
+        if self.counterexample is None:
+            return _Wording("program_report", self.search)
+        values = {name: _as_list(it) for name, it in self.counterexample.items()}
+        return _Wording("claim_report", vars(self) | {"counterexample": values})
+
     def __str__(self) -> str:
-        wording = _Wording("claim_report", self)
-        return " ".join([wording.sentence, *wording.remarks])
+        wording = self._wording()
+        facts = [f"{it['label']}: {it['text']}." for it in wording.facts]
+        return " ".join([wording.sentence, *facts, *wording.remarks])
 
     def _repr_html_(self) -> str:
         is_doubtful = self.verdict == "refuted" and self.evidence != "proved"
-        return _Wording("claim_report", self).card(self.evidence if is_doubtful else self.verdict)
+        return self._wording().card(self.evidence if is_doubtful else self.verdict)
 
 
 class SweepSummary(_Record):

@@ -1,8 +1,10 @@
+import pickle
+import sys
 from bisect import bisect
 
 import pytest
 
-from grundy import ConjectureWarning, Game
+from grundy import BadInputError, ConjectureWarning, Game
 
 
 def test_a_claim_is_refuted_or_proved():
@@ -99,3 +101,49 @@ def test_a_functions_own_failure_is_raised():
         Game("wythoff").check(lambda a: True)
     with pytest.raises(TypeError, match="how many heaps"):
         game.check(lambda *heaps: sum(heaps) > 0)
+
+
+PILES = """
+heap a[]
+move replace(a, i, a[i] - 1) for i in range(len(a))
+read n in 1 to 50
+read a[n] in 0 to 6
+print wins(a)
+"""
+
+
+def test_a_function_of_a_list_gets_lists_of_every_length():
+    game = Game(PILES)
+    report = game.check(lambda piles: sum(piles[:3]) % 2 == 1)
+    assert report.counterexample == {"piles": (0, 0, 0, 1)}
+    assert str(report).startswith("Refuted at piles = [0, 0, 0, 1].")
+    report = game.check(lambda a: sum(a[:3]) % 2, where="len(a) <= 3 and max(a) < 4", time_limit=1)
+    assert report.verdict == "holds" and report.search.exhaustive_to >= 3
+    assert "every input up to size" in str(report)
+    assert game.check(lambda a: a % 3 == 1).counterexample == {"a": 3}
+    with pytest.raises(IndexError) as caught:
+        game.check(lambda a: sum(a) % 2 == 1 and a[1] >= 0)
+    assert caught.value.__notes__ == ["The function fails at a = [1]."]
+
+
+def test_a_function_of_lists_gets_only_heaps_that_exist():
+    rules = """param k; heap a[], g[][], last = 0; let n = len(a)
+        require is_permutation(a) and n > 2
+        move (a, replace(g, 0, 0, g[0][0] - k), 1) gains a[0]"""
+    report = Game(rules, k=2).check(lambda a, g, k: a[0] * (g[0][0] >= k))
+    assert report.counterexample == {"a": (1, 2, 3), "g": ((4,),)}
+
+
+def test_a_program_is_a_function_of_the_input_or_a_command():
+    game = Game(PILES)
+    report = game.check_program(lambda text: sum(map(int, text.split()[1:4])) % 2 == 1)
+    assert (report.input, report.expected, bool(report)) == ("4\n0 0 0 1", "true", False)
+    assert pickle.loads(pickle.dumps(report)) == report
+    report = game.check_program(lambda text: 1 // 0)
+    assert report.reason == "crash" and report.detail.startswith("ZeroDivisionError")
+    report = game.check_program([sys.executable, "-S", "-c", "print('false')"], run_limit=60)
+    assert str(report).startswith("Refuted: wrong answer.\nInput:    1\n          1\n")
+    with pytest.raises(BadInputError, match="cannot start"):
+        game.check_program(["no such program"])
+    with pytest.raises(TypeError, match="as a list"):
+        game.check_program("python3 solution.py")

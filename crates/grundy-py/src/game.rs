@@ -15,6 +15,7 @@ use pyo3::types::{PyBytes, PyTuple};
 use crate::column::Column;
 use crate::convert::{Number, heaps};
 use crate::errors::raised;
+use crate::programs::Program;
 use crate::results::{self, Fields};
 use crate::watch::Watch;
 
@@ -52,6 +53,26 @@ impl Rules {
     #[getter]
     fn heap_names(&self) -> Vec<&str> {
         self.0.heap_names().collect()
+    }
+
+    #[getter]
+    fn heap_fields(&self) -> Vec<(&str, usize)> {
+        self.0.heap_fields().collect()
+    }
+
+    #[getter]
+    fn parameter_depths(&self) -> Vec<(&str, usize)> {
+        self.0.parameter_depths().collect()
+    }
+
+    #[getter]
+    fn statements(&self) -> Vec<&str> {
+        self.0.statements()
+    }
+
+    #[getter]
+    fn is_list(&self) -> bool {
+        self.0.is_list()
     }
 
     #[getter]
@@ -430,6 +451,26 @@ impl Game {
         }
         let report = py.detach(move || game.check(claim));
         results::report(py, watch.finish().and_then(|()| report.map_err(raised))?)
+    }
+
+    /// The report as JSON. It checks on a twin, with other `rules` if they are given.
+    fn check_program(
+        &self,
+        py: Python<'_>,
+        rules: Option<&Rules>,
+        program: Program,
+        run_limit: Seconds,
+        seed: u64,
+        seconds: Seconds,
+    ) -> PyResult<String> {
+        let (budget, watch) = watched(within(&self.budget, seconds));
+        // A function holds the interpreter's lock, and need not be safe for threads.
+        let budget =
+            if matches!(program, Program::Function(_)) { budget.threads(1) } else { budget };
+        let rules = rules.map_or(&self.rules, |rules| &rules.0);
+        let mut game = self.settings.game(rules, budget).map_err(raised)?;
+        let report = py.detach(|| program.check(&mut game, run_limit, seed, &watch));
+        watch.finish().and(report).map(|report| serde_json::json!(report).to_string())
     }
 
     /// What a caller should be told about the answers so far: that one was a guess, and a likely slip.

@@ -6,6 +6,7 @@ mod column;
 mod convert;
 mod errors;
 mod game;
+mod programs;
 mod results;
 mod sweep;
 mod watch;
@@ -17,7 +18,7 @@ mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
-    use grundy_service::wording;
+    use grundy_service::{solutions, wording};
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
@@ -58,6 +59,7 @@ mod _native {
         let wording = match kind {
             "solution" => wording::solution(&result, false),
             "pattern" => wording::pattern(&result),
+            "program_report" => solutions::program_report(&result, None),
             _ => wording::claim_report(&result),
         };
         Ok(serde_json::json!(wording).to_string())

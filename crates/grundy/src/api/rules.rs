@@ -98,6 +98,19 @@ impl Rules {
         self.0.library.params.iter().map(|param| param.name.as_str())
     }
 
+    /// The name and the depth of each parameter, as [`Rules::heap_fields`] counts it.
+    #[doc(hidden)]
+    pub fn parameter_depths(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.library.params.iter().map(|param| (param.name.as_str(), param.depth as usize))
+    }
+
+    /// The statements before the judge section, as they are written.
+    #[doc(hidden)]
+    pub fn statements(&self) -> Vec<&str> {
+        let (rules, _) = with_stack(64, || crate::contest::sections(&self.0));
+        rules.iter().map(|statement| self.0.source.quote(statement.span)).collect()
+    }
+
     /// The default of a parameter or of a heap's number, as it is written.
     pub fn default_of(&self, name: &str) -> Option<&str> {
         let params = self.0.library.params.iter().map(|param| (&param.name, &param.default));

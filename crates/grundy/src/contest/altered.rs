@@ -193,6 +193,17 @@ impl Editor<'_> {
     }
 }
 
+/// The statements of the rules, and those of the judge section.
+pub(crate) fn sections(program: &Program) -> (Vec<Statement>, Vec<Statement>) {
+    use Line::{Cases, Print, PrintOneOf, Read, Set};
+    let mut rules = parse_rules(&program.source).unwrap_or_default();
+    let starts_judge = |it: &Statement| {
+        matches!(it.line, Read { .. } | Cases(_) | Set(..) | Print(..) | PrintOneOf(..))
+    };
+    let judge = rules.split_off(rules.iter().position(starts_judge).unwrap_or(rules.len()));
+    (rules, judge)
+}
+
 /// Up to `most` alterations, from all over the rules. The judge section stays as it is. With
 /// `may_change_play`, the first swaps normal and misère play.
 pub(crate) fn alterations(
@@ -201,18 +212,7 @@ pub(crate) fn alterations(
     may_change_play: bool,
 ) -> Vec<Alteration> {
     let source = &program.source;
-    let mut statements = parse_rules(source).unwrap_or_default();
-    let starts_judge = |it: &Statement| {
-        matches!(
-            it.line,
-            Line::Read { .. }
-                | Line::Cases(_)
-                | Line::Set(..)
-                | Line::Print(..)
-                | Line::PrintOneOf(..)
-        )
-    };
-    statements.truncate(statements.iter().position(starts_judge).unwrap_or(usize::MAX));
+    let (statements, _) = sections(program);
     let mut editor = Editor { source, edits: vec![] };
     if may_change_play && !program.is_scored() {
         let written = statements.iter().find(|it| matches!(it.line, Line::Play { .. }));

@@ -17,7 +17,7 @@ mod run;
 mod sources;
 mod test_set;
 
-pub(crate) use altered::{Alteration, alterations};
+pub(crate) use altered::{Alteration, alterations, sections};
 pub(crate) use check::investigate;
 pub(crate) use effort::within;
 pub(crate) use examiner::{Examiner, Test};

@@ -20,7 +20,7 @@ use grundy_base::int::Int;
 use grundy_rules::typed::{Bag, Heap};
 use grundy_theory::Outcome;
 pub(crate) use rows::Labels;
-pub(crate) use session::{Session, Settings};
+pub(crate) use session::{Session, Settings, rule_exprs};
 use state::PositionEngine;
 pub(crate) use state::{POSITION_METHODS, Solver};
 pub(crate) use totals::Region;

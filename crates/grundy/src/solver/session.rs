@@ -13,7 +13,9 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value};
+use grundy_rules::typed::{
+    Clause, Expr, Frame, Machine, Node, Oracle, Player, Program, Question, Step, Value,
+};
 use grundy_theory::Outcome;
 
 /// More games than this, or a larger share of memory, and the kept ones are let go.
@@ -30,6 +32,9 @@ pub(crate) struct Settings {
 pub(crate) struct Session {
     pub(crate) program: Arc<Program>,
     pub(crate) settings: Settings,
+    /// For each parameter, whether it is only a running total of the judge section's, which the rules
+    /// never read. Cases that differ only in that share a game.
+    is_tally: Vec<bool>,
     solvers: Vec<Solver>,
     places: HashMap<Vec<Vec<Int>>, usize>,
     current: usize,
@@ -43,11 +48,48 @@ pub(crate) struct Session {
     pub(crate) inquiries: Arc<Mutex<Inquiries>>,
 }
 
+/// Every expression of the rules, but for the bodies of their `let`s.
+pub(crate) fn rule_exprs(program: &Program) -> impl Iterator<Item = &Expr> {
+    let moves = program.moves.iter().flat_map(|rule| {
+        rule.clauses.iter().map(Clause::expr).chain([&rule.result]).chain(&rule.gain)
+    });
+    moves
+        .chain(program.endings.iter().map(|ending| &ending.condition))
+        .chain(program.fields.iter().filter_map(|field| field.default.as_ref()))
+        .chain(program.premises.iter().chain(&program.requires))
+        .chain(program.score.iter().chain(&program.turn))
+}
+
+fn tallies(program: &Program) -> Vec<bool> {
+    let library = &program.library;
+    let (mut is_used, mut is_called) =
+        (vec![false; library.params.len()], vec![false; library.functions.len()]);
+    let mut waiting: Vec<&Expr> = rule_exprs(program).collect();
+    while let Some(expr) = waiting.pop() {
+        match expr.node {
+            Node::Param(param) => is_used[param] = true,
+            Node::Call(function, _) if !std::mem::replace(&mut is_called[function], true) => {
+                waiting.push(&library.functions[function].body)
+            }
+            _ => {}
+        }
+        waiting.extend(expr.children());
+    }
+    let is_set = |param| {
+        program
+            .judge
+            .iter()
+            .any(|step| matches!(step, Step::Set(target, _) if target.param == Some(param)))
+    };
+    is_used.iter().enumerate().map(|(param, is_used)| !is_used && is_set(param)).collect()
+}
+
 impl Session {
     pub(crate) fn new(program: &Arc<Program>, settings: Settings) -> Session {
         Session {
             program: program.clone(),
             settings,
+            is_tally: tallies(program),
             solvers: vec![],
             places: HashMap::default(),
             current: 0,
@@ -64,6 +106,15 @@ impl Session {
         given: &[Option<Value>],
         meter: &Meter,
     ) -> Fallible<&mut Solver> {
+        self.solver_for(given, false, meter)
+    }
+
+    fn solver_for(
+        &mut self,
+        given: &[Option<Value>],
+        is_for_judge: bool,
+        meter: &Meter,
+    ) -> Fallible<&mut Solver> {
         let library = &self.program.library;
         let (mut params, mut key) = (vec![], vec![]);
         if !given.is_empty() {
@@ -72,6 +123,7 @@ impl Session {
                 let value = Machine::new(library, &mut frame, meter).param(index)?;
                 frame.set_param(index, value.clone());
                 key.push(match &value {
+                    _ if is_for_judge && self.is_tally[index] => vec![],
                     Value::Int(number) => vec![number.clone()],
                     // A range may be far too long to write out, and no list has this key.
                     Value::List(list) if let Some((low, high)) = list.as_range() => {
@@ -175,7 +227,7 @@ impl Answering<'_> {
         meter.tick(100)?;
         if self.revision != Some(frame.revision()) {
             self.revision = None;
-            session.solver(frame.params(), meter)?;
+            session.solver_for(frame.params(), true, meter)?;
             self.revision = Some(frame.revision());
         }
         let player = match arguments.get(1) {

@@ -10,9 +10,10 @@ use crate::contest::inputs::{Draft, FieldId, Pick, Role, Style, Written, exprs_o
 use crate::contest::landmarks::{boundaries, edges};
 use crate::contest::positions::flatten;
 use crate::contest::{Examiner, Test};
+use crate::solver::rule_exprs;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop};
-use grundy_rules::typed::{Clause, Expr, Program, Step};
+use grundy_rules::typed::{Expr, Program, Step};
 
 const MAX_AT_BOUNDARIES: usize = 500;
 const MAX_AT_EDGES: usize = 800;
@@ -77,15 +78,10 @@ impl Source for Extremes {
 
 /// The sizes of the numbers that the rules and the printed lines mention, in ascending order.
 pub(super) fn constants(program: &Program) -> Vec<Int> {
-    let moves = program.moves.iter().flat_map(|rule| {
-        rule.clauses.iter().map(Clause::expr).chain([&rule.result]).chain(&rule.gain)
-    });
     let printed = program.judge.iter().filter(|step| !matches!(step, Step::Read { .. }));
-    let all = moves
-        .chain(program.endings.iter().map(|ending| &ending.condition))
+    let all = rule_exprs(program)
         .chain(program.library.functions.iter().map(|function| &function.body))
         .chain(program.library.params.iter().filter_map(|param| param.default.as_ref()))
-        .chain(program.requires.iter().chain(&program.score).chain(&program.turn))
         .chain(printed.flat_map(exprs_of));
     let mut found = BTreeSet::new();
     for expr in all {
