@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use grundy::{AlteredRules, Evidence, TestSet};
+use grundy::{AlteredRules, Evidence, Package, TestSet};
 use grundy_service::solutions::{add_extents, counted};
 use grundy_service::wording::Wording;
 use serde_json::json;
@@ -18,6 +18,15 @@ const DOUBT_FILE: &str = "CONJECTURED.txt";
 const DOUBT: &str = "Some answers here rest on a conjectured pattern, which has not been proved.\n\
     They were written by `grundy tests --allow-guess`.\n";
 
+/// What an earlier package may have had that a later one lacks.
+const OPTIONAL_FILES: [&str; 5] = [
+    DOUBT_FILE,
+    "submissions/accepted/grundy.cpp",
+    "submissions/accepted/grundy.py",
+    "output_validators/any_line/validate.py",
+    "output_validators/any_line/answers.json",
+];
+
 /// Write tests for the judge section: 01.in, 01.ans and so on
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -29,6 +38,9 @@ pub struct Tests {
     /// The folder, which must be empty, and is made if need be
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
+    /// Write a problem package in the ICPC format, with validators and a solution
+    #[arg(long)]
+    package: bool,
     /// Choose other random inputs
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
@@ -38,7 +50,7 @@ pub struct Tests {
 }
 
 /// The files in a folder that are named like tests.
-fn numbered_tests(folder: &Path) -> impl Iterator<Item = PathBuf> {
+fn numbered_tests(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_test = |path: &PathBuf| {
         let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or("");
         let is_number = stem.len() == 2 && stem.bytes().all(|byte| byte.is_ascii_digit());
@@ -83,6 +95,14 @@ impl Tests {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
         self.demand_room()?;
         options.with_game(&self.game, None, options.budget(), |_, game| {
+            if self.package {
+                return self.write_package(
+                    &game.package(self.seed)?,
+                    game.evidence(),
+                    options,
+                    out,
+                );
+            }
             let set = game.measured_tests(self.seed)?;
             self.demand_room()?;
             // The note goes first, so that no conjectured answer is ever there without it.
@@ -96,6 +116,37 @@ impl Tests {
             self.write(&files, numbered_tests(&self.out).chain([note]).collect())?;
             self.report(&set, game.evidence(), options, out)
         })
+    }
+
+    /// `known` is the evidence of the game's own answers, which the caller speaks of.
+    fn write_package(
+        &self,
+        package: &Package,
+        known: Evidence,
+        options: &Options,
+        out: &mut Output,
+    ) -> Done {
+        self.demand_room()?;
+        let place = |path: &str| self.out.join(path);
+        let wanted =
+            package.files.iter().filter(|file| !(file.is_draft && place(&file.path).exists()));
+        let files: Vec<(PathBuf, &str)> =
+            wanted.map(|file| (place(&file.path), &*file.text)).collect();
+        let tests =
+            ["data/sample", "data/secret"].into_iter().flat_map(|it| numbered_tests(&place(it)));
+        self.write(&files, tests.chain(OPTIONAL_FILES.map(place)).collect())?;
+        package.warnings.iter().for_each(warn);
+        if known != package.evidence {
+            warn("the package rests on a conjectured pattern, which has not been proved");
+        }
+        let name = self.out.canonicalize().unwrap_or_default();
+        let name = name.file_name().unwrap_or_default().to_string_lossy();
+        if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+            warn(format_args!(
+                "rename `{name}`: a package's folder may have only a to z and digits in its name"
+            ));
+        }
+        self.report(&package.tests, package.evidence, options, out)
     }
 
     fn report(
@@ -117,7 +168,7 @@ impl Tests {
         });
         if set.skipped > 0 {
             let inputs = counted(&set.skipped.to_string(), "input");
-            warn(format_args!("left out {inputs} as out of reach; see how large the tests are"));
+            warn(format_args!("left out {inputs} whose answers are out of reach"));
         }
         if set.is_cut_short {
             warn("the time ran short, so a larger --time-limit may reach more");
@@ -125,7 +176,8 @@ impl Tests {
         if options.json {
             return write_json(out, &result);
         }
-        writeln!(out, "Wrote {} to {}.", counted(&count, "test"), self.out.display())?;
+        let what = if self.package { "a package with " } else { "" };
+        writeln!(out, "Wrote {what}{} to {}.", counted(&count, "test"), self.out.display())?;
         let mut wording = Wording::default();
         add_extents(&mut wording, &result);
         out.details(&wording, 10)?;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::numbers::Int;
 use super::{Extent, Game, Rules};
 use crate::contest::{Examiner, Expected, alterations};
-use grundy_base::budget::{Budget, Meter};
+use grundy_base::budget::Meter;
 use grundy_base::error::Error;
 use grundy_base::stop::Fallible;
 use grundy_rules::typed::with_stack;
@@ -48,22 +48,13 @@ impl Game {
     /// About 30 to 60 tests for the judge section, of the inputs that are in reach. One seed always
     /// gives the same ones, unless the time runs short.
     pub fn tests(&mut self, seed: u64) -> Result<TestSet, Error> {
-        self.call(None, 0, |game, meter| {
-            Ok(game.test_set(seed, false, &game.part_of(meter, 1.0))?.0)
-        })
+        self.call(None, 0, |game, meter| Ok(game.test_set(seed, false, meter)?.0))
     }
 
     /// The same tests, tried on slightly altered rules: a bound off by one, a move dropped, misère
     /// play for normal. Where they miss such a slip and another input shows it, that input is added.
     pub fn measured_tests(&mut self, seed: u64) -> Result<TestSet, Error> {
-        self.call(None, 0, |game, meter| {
-            Ok(game.test_set(seed, true, &game.part_of(meter, 1.0))?.0)
-        })
-    }
-
-    /// A budget for a search that may take this part of a call's time.
-    pub(super) fn part_of(&self, meter: &Meter, part: f64) -> Budget {
-        self.budget.clone().time(meter.time_limit().map(|it| it.mul_f64(part * SEARCHING_PART)))
+        self.call(None, 0, |game, meter| Ok(game.test_set(seed, true, meter)?.0))
     }
 
     /// The tests, and each one's output. That has all the right lines if the tests are measured.
@@ -71,9 +62,10 @@ impl Game {
         &mut self,
         seed: u64,
         is_measured: bool,
-        budget: &Budget,
+        meter: &Meter,
     ) -> Fallible<(TestSet, Vec<Expected>)> {
-        let meter = Meter::new(budget);
+        let limit = meter.time_limit().map(|limit| limit.mul_f64(SEARCHING_PART));
+        let meter = Meter::new(&self.budget.clone().time(limit));
         let mut examiner = Examiner::new(&mut self.session, &self.params, &meter)?;
         examiner.lists_alternatives = is_measured;
         let mut selection = examiner.test_set(seed)?;

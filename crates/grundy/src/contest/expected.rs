@@ -18,6 +18,19 @@ pub(crate) struct Expected {
 }
 
 impl Expected {
+    /// The output in parts, each with the texts that may stand there.
+    pub(super) fn parts(&self) -> Vec<Vec<&str>> {
+        let (mut parts, mut read) = (vec![], 0);
+        for Alternatives { place, lines } in &self.alternatives {
+            parts.push(vec![&self.text[read..place.start]]);
+            parts.push(lines.iter().map(String::as_str).collect());
+            read = place.end;
+        }
+        parts.push(vec![&self.text[read..]]);
+        parts.retain(|texts| *texts != [""]);
+        parts
+    }
+
     /// Whether an output is right. Any white space separates words, so one alternative may start
     /// another, and every reading is followed.
     pub(crate) fn accepts(&self, output: &str) -> bool {

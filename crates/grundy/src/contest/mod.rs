@@ -11,6 +11,7 @@ mod expected;
 mod input;
 mod inputs;
 pub(crate) mod landmarks;
+pub(crate) mod package;
 mod packing;
 mod positions;
 mod run;
