@@ -21,6 +21,7 @@ Program = Callable[[str], object] | Sequence[str | os.PathLike[str]]
 Attempt = tuple[str, str]
 
 _COUNTS = ("runs", "skipped", "inputs", "exhaustive_to", "exhaustive_inputs")
+_EXTENTS = ("longest", "highest")
 _OF_A_FAILURE = ("input", "expected", "got", "reason", "detail")
 
 # The most items of a list, rows and columns of a grid, and the largest number that a function gets.
@@ -33,7 +34,7 @@ def report_of(text: str) -> ProgramReport:
     fields |= {name: fields.get(name) for name in _OF_A_FAILURE}
     fields |= {name: None if fields[name] is None else int(fields[name]) for name in _COUNTS}
     fields["why"] = tuple(fields.get("why", ()))
-    for name in ("longest", "highest"):
+    for name in _EXTENTS:
         sizes = ({"tried": int(it["tried"]), "allowed": int(it["allowed"])} for it in fields[name])
         fields[name] = tuple(
             Extent(it | more) for it, more in zip(fields[name], sizes, strict=True)
@@ -197,6 +198,7 @@ class ListPrediction:
             found = search()
         except _OtherQuestion:
             found = search()
+        found = ProgramReport(vars(found) | {it: _named(vars(found)[it]) for it in _EXTENTS})
         counterexample, answers = None, found.why
         if found.input is not None:
             arguments = self.arguments(found.input)
@@ -221,6 +223,16 @@ class ListPrediction:
                 "search": found,
             }
         )
+
+
+def _named(extents: tuple[Extent, ...]) -> tuple[Extent, ...]:
+    """The extents by the heap's own names, and without the parameters that are set."""
+
+    def name(it: Extent) -> str:
+        return re.sub(r"(.*)_width_$", r"len(\1[0])", re.sub(r"(.*)_size_$", r"len(\1)", it.name))
+
+    varying = (it for it in extents if not it.name.endswith("_value_"))
+    return tuple(Extent(vars(it) | {"name": name(it)}) for it in varying)
 
 
 def _size(value: Any) -> int:

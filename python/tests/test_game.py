@@ -103,7 +103,9 @@ def test_a_guess_is_always_marked():
 def test_an_emitted_program_runs_and_warns_of_its_cost():
     rules = "heap n; move n - k gains k for k in [5, 7]; read n in 0 to 1e18; print score(n)"
     run = [sys.executable, "-c", Game(rules).emit("python")]
-    assert subprocess.run(run, input=b"31", capture_output=True, check=True).stdout.split() == [b"3"]
+    assert subprocess.run(run, input=b"31", capture_output=True, check=True).stdout.split() == [
+        b"3"
+    ]
     with pytest.warns(grundy.ContestWarning, match="__int128"):
         assert "int main()" in Game(rules + ", n * n").emit("cpp")
     with pytest.raises(ValueError, match="language"):

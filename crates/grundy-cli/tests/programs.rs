@@ -69,3 +69,36 @@ fn tests_are_replaced_only_on_request() {
     assert!(grundy(&["tests", RULES, "--out", out, "--force"]).status.success());
     assert_eq!(std::fs::read_to_string(&mine).unwrap(), "1\n");
 }
+
+#[test]
+fn a_package_keeps_a_title_as_text_and_a_setters_edits() {
+    let rules = "title \"a \\\"b\\\": \\\\ } #\\n%\"; heap n; move n - 1; read n in 1 to 9; print one of n, k for k in 1 to 2";
+    let folder = tempfile::tempdir().unwrap();
+    let (out, at) = (folder.path().to_str().unwrap(), |name: &str| folder.path().join(name));
+    let read = |name: &str| std::fs::read_to_string(at(name)).unwrap();
+    std::fs::write(at("notes"), "mine").unwrap();
+    let write =
+        |more: &[&str]| grundy(&[&["tests", rules, "--package", "--out", out], more].concat());
+    assert_eq!((write(&[]).status.code(), folder.path().read_dir().unwrap().count()), (Some(2), 1));
+    assert!(write(&["--force"]).status.success());
+    assert!(read("problem.yaml").contains(r#"name: "a \"b\": \\ } # %""#));
+    let statement = "problem_statement/problem.en.tex";
+    assert!(read(statement).starts_with(r#"\problemname{a "b": \textbackslash{} \} \# \%}"#));
+    std::fs::write(at(statement), "mine").unwrap();
+    assert!(write(&["--force"]).status.success());
+    assert_eq!([read(statement), read("notes")], ["mine", "mine"]);
+
+    let n = read("data/secret/01.in");
+    for (last, status) in [(1, 42), (2, 42), (3, 43)] {
+        std::fs::write(at("output"), format!("{} {last}", n.trim())).unwrap();
+        let mut validator = Command::new("python3");
+        validator.current_dir(folder.path()).stdin(std::fs::File::open(at("output")).unwrap());
+        validator.args([
+            "output_validators/any_line/validate.py",
+            "data/secret/01.in",
+            "data/secret/01.ans",
+            ".",
+        ]);
+        assert_eq!(validator.status().unwrap().code(), Some(status));
+    }
+}

@@ -81,7 +81,9 @@ pub(crate) fn emit(
     meter: &Meter,
 ) -> Fallible<Emitted> {
     session.program.demand_judge()?;
-    write(session, params, language, describe, meter)
+    let plain = uses::without_tallies(&session.program);
+    let mut plain = plain.map(|program| Session::new(&program.into(), session.settings.clone()));
+    write(plain.as_mut().unwrap_or(session), params, language, describe, meter)
         .map_err(|stop| refusal(stop, "no faithful program can be written"))
 }
 
@@ -99,11 +101,18 @@ fn with_param_ranges<'a>(
     steps: &[Step],
     purpose: Purpose,
 ) -> Fallible<Translator<'a>> {
-    for _ in 0..MAX_SURVEYS {
+    for round in 0..MAX_SURVEYS {
         let (mut survey, before) = (start.clone(), start.open.clone());
         JudgeWriter::write(&mut survey, steps, purpose)?;
         for (param, global) in survey.open {
-            start.widen_param(param, &global.kind);
+            // A validator is in Python, where a running total needs no bound.
+            let is_unbounded =
+                matches!((purpose, &global.kind), (Purpose::Validate, ValueKind::Int(_)))
+                    && round == MAX_SURVEYS / 2
+                    && before.get(&param) != Some(&global);
+            let kind =
+                if is_unbounded { ValueKind::Int(Interval::new(None, None)) } else { global.kind };
+            start.widen_param(param, &kind);
         }
         if start.open == before {
             start.questions = survey.questions;

@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::terms::unsupported;
+use crate::solver::tallies::{reaches, tallies};
 use grundy_base::stop::Fallible;
-use grundy_rules::typed::{Domain, Expr, Field, Length, Library, ListOp, Node, Slot, Step};
+use grundy_rules::typed::{
+    Domain, Expr, Field, Length, Library, ListOp, Node, Program, Slot, Step,
+};
 
 /// What some expressions may evaluate, through `let`s and defaults too.
 #[derive(Default)]
@@ -126,4 +129,37 @@ pub(super) fn params_needed_early(steps: &[Step], library: &Library) -> Fallible
         }
     }
     Ok(early)
+}
+
+/// The rules without the running totals that only `require` reads. A solution trusts its input, and
+/// would otherwise take each case for a new game. It is `None` if there are none.
+pub(super) fn without_tallies(program: &Program) -> Option<Program> {
+    let is_tally = tallies(program);
+    let slot = |step: &Step| match step {
+        Step::Set(target, _) if target.param.is_some_and(|it| is_tally[it]) => Some(target.slot),
+        _ => None,
+    };
+    let slots: Vec<Slot> = program.judge.iter().filter_map(slot).collect();
+    let reads_one = |step: &Step| {
+        reaches(evaluated(step), &program.library, |node| match node {
+            Node::Var(slot) => slots.contains(slot),
+            Node::Param(param) => is_tally[*param],
+            _ => false,
+        })
+    };
+    let is_kept = |step: &&Step| match step {
+        Step::Require(_) => !reads_one(step),
+        _ => slot(step).is_none(),
+    };
+    let judge: Vec<Step> = program.judge.iter().filter(is_kept).cloned().collect();
+    // The ranges of the input bound a program's numbers, so they must not change either.
+    let bounds_input = judge.iter().any(|step| match step {
+        Step::Read { fields, .. } => fields.iter().any(|field| match &field.domain {
+            Domain::Numbers(range) => reads_one(&Step::Require(range.clone())),
+            Domain::Letters(_) => false,
+        }),
+        _ => false,
+    });
+    (!slots.is_empty() && !bounds_input && !judge.iter().any(reads_one))
+        .then(|| Program { judge, ..program.clone() })
 }

@@ -13,6 +13,7 @@ mod quickest;
 pub(crate) mod rows;
 mod session;
 mod state;
+pub(crate) mod tallies;
 pub(crate) mod totals;
 
 pub(crate) use crate::planner::{Discovery, Query, Sought};
@@ -20,7 +21,7 @@ use grundy_base::int::Int;
 use grundy_rules::typed::{Bag, Heap};
 use grundy_theory::Outcome;
 pub(crate) use rows::Labels;
-pub(crate) use session::{Session, Settings, rule_exprs};
+pub(crate) use session::{Session, Settings};
 use state::PositionEngine;
 pub(crate) use state::{POSITION_METHODS, Solver};
 pub(crate) use totals::Region;

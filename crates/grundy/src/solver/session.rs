@@ -7,15 +7,14 @@ use foldhash::HashMap;
 use super::Solver;
 use super::counting_sums::count_losing;
 use super::moves::winning_moves;
+use super::tallies::tallies;
 use crate::Evidence;
 use crate::lists::{Asker, Inquiries, Scope};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{
-    Clause, Expr, Frame, Machine, Node, Oracle, Player, Program, Question, Step, Value,
-};
+use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value};
 use grundy_theory::Outcome;
 
 /// More games than this, or a larger share of memory, and the kept ones are let go.
@@ -46,42 +45,6 @@ pub(crate) struct Session {
     has_guessed: bool,
     /// The laws of lists, which may hold for many values of the parameters.
     pub(crate) inquiries: Arc<Mutex<Inquiries>>,
-}
-
-/// Every expression of the rules, but for the bodies of their `let`s.
-pub(crate) fn rule_exprs(program: &Program) -> impl Iterator<Item = &Expr> {
-    let moves = program.moves.iter().flat_map(|rule| {
-        rule.clauses.iter().map(Clause::expr).chain([&rule.result]).chain(&rule.gain)
-    });
-    moves
-        .chain(program.endings.iter().map(|ending| &ending.condition))
-        .chain(program.fields.iter().filter_map(|field| field.default.as_ref()))
-        .chain(program.premises.iter().chain(&program.requires))
-        .chain(program.score.iter().chain(&program.turn))
-}
-
-fn tallies(program: &Program) -> Vec<bool> {
-    let library = &program.library;
-    let (mut is_used, mut is_called) =
-        (vec![false; library.params.len()], vec![false; library.functions.len()]);
-    let mut waiting: Vec<&Expr> = rule_exprs(program).collect();
-    while let Some(expr) = waiting.pop() {
-        match expr.node {
-            Node::Param(param) => is_used[param] = true,
-            Node::Call(function, _) if !std::mem::replace(&mut is_called[function], true) => {
-                waiting.push(&library.functions[function].body)
-            }
-            _ => {}
-        }
-        waiting.extend(expr.children());
-    }
-    let is_set = |param| {
-        program
-            .judge
-            .iter()
-            .any(|step| matches!(step, Step::Set(target, _) if target.param == Some(param)))
-    };
-    is_used.iter().enumerate().map(|(param, is_used)| !is_used && is_set(param)).collect()
 }
 
 impl Session {

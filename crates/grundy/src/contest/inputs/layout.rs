@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::conditions::{Demands, add_demands};
+use crate::solver::tallies::reaches;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_rules::typed::{
@@ -93,18 +94,7 @@ pub(crate) struct Layout {
 
 /// Whether an expression reads a variable, directly or through a `let`.
 pub(super) fn reads(expr: &Expr, slot: Slot, library: &Library) -> bool {
-    let (mut seen, mut waiting) = (vec![false; library.functions.len()], vec![expr]);
-    while let Some(expr) = waiting.pop() {
-        match expr.node {
-            Node::Var(found) if found == slot => return true,
-            Node::Call(function, _) if !std::mem::replace(&mut seen[function], true) => {
-                waiting.push(&library.functions[function].body)
-            }
-            _ => {}
-        }
-        waiting.extend(expr.children());
-    }
-    false
+    reaches([expr], library, |node| *node == Node::Var(slot))
 }
 
 fn bounds(field: &Field) -> impl Iterator<Item = &Expr> {

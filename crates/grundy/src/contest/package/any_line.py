@@ -39,9 +39,7 @@ def main(input_name: str, answer_name: str, feedback_folder: str) -> int:
             return ACCEPTED
     if parts is None:
         # Another line may be right too, so this is the judge's failure and not the team's.
-        sys.exit(
-            "answers.json lacks this test, so only the output in its answer file is known to be right"
-        )
+        sys.exit("answers.json lacks this test, so its other right outputs are not known")
     with open(os.path.join(feedback_folder, "judgemessage.txt"), "w") as file:
         file.write("The output is none of the right ones.\n")
     return REJECTED

@@ -14,6 +14,8 @@ use grundy_base::stop::Fallible;
 /// So many tests are given before any that has waited, unless this many are waiting.
 const OPENING: usize = 48;
 const MAX_WAITING: usize = 4000;
+/// Nor do they wait for more than this many steps that find no other.
+const MAX_IDLE_STEPS: usize = 100;
 /// Each input that it looks at uses up one unit of its allowance for so many of its numbers.
 const NUMBERS_FOR_A_UNIT: usize = 100;
 /// For each input that it may give, it looks at this many that are invalid.
@@ -25,6 +27,7 @@ pub(crate) struct Exhaustive {
     inputs: BySize,
     waiting: VecDeque<Test>,
     given: usize,
+    idle_steps: usize,
     /// How many more inputs it may look at.
     allowance: usize,
     invalid: usize,
@@ -39,6 +42,7 @@ impl Exhaustive {
             inputs: BySize::new(None),
             waiting: VecDeque::new(),
             given: 0,
+            idle_steps: 0,
             allowance,
             invalid: 0,
             skipped_in_a_row: 0,
@@ -84,7 +88,8 @@ impl Source for Exhaustive {
         let has_ended = self.allowance == 0
             || self.inputs.next_size().is_none()
             || self.skipped_in_a_row >= MAX_SKIPPED_IN_A_ROW;
-        let is_their_turn = self.given >= OPENING && self.given % 2 == 1;
+        let is_their_turn =
+            (self.given >= OPENING && self.given % 2 == 1) || self.idle_steps > MAX_IDLE_STEPS;
         if (has_ended || is_their_turn || self.waiting.len() >= MAX_WAITING)
             && let Some(test) = self.waiting.pop_front()
         {
@@ -94,6 +99,7 @@ impl Source for Exhaustive {
         if has_ended {
             return Ok(None);
         }
+        self.idle_steps += 1;
         let Some(test) = self.next_test(examiner)? else { return Ok(Some(vec![])) };
         // Where runs hold many cases, there are runs enough for all.
         if examiner.room_for_cases() < 20 && !examiner.is_novel(&test)? {
@@ -101,7 +107,7 @@ impl Source for Exhaustive {
             return Ok(Some(vec![]));
         }
         examiner.note_likeness(&test)?;
-        self.given += 1;
+        (self.given, self.idle_steps) = (self.given + 1, 0);
         Ok(Some(vec![test]))
     }
 }

@@ -10,7 +10,7 @@ use crate::contest::inputs::{Draft, FieldId, Pick, Role, Style, Written, exprs_o
 use crate::contest::landmarks::{boundaries, edges};
 use crate::contest::positions::flatten;
 use crate::contest::{Examiner, Test};
-use crate::solver::rule_exprs;
+use crate::solver::tallies::rule_exprs;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop};
 use grundy_rules::typed::{Expr, Program, Step};
@@ -81,7 +81,6 @@ pub(super) fn constants(program: &Program) -> Vec<Int> {
     let printed = program.judge.iter().filter(|step| !matches!(step, Step::Read { .. }));
     let all = rule_exprs(program)
         .chain(program.library.functions.iter().map(|function| &function.body))
-        .chain(program.library.params.iter().filter_map(|param| param.default.as_ref()))
         .chain(printed.flat_map(exprs_of));
     let mut found = BTreeSet::new();
     for expr in all {
