@@ -72,7 +72,7 @@ fn tests_are_replaced_only_on_request() {
 
 #[test]
 fn a_package_keeps_a_title_as_text_and_a_setters_edits() {
-    let rules = "title \"a \\\"b\\\": \\\\ } #\\n%\"; heap n; move n - 1; read n in 1 to 9; print one of n, k for k in 1 to 2";
+    let rules = "title \"a \\\"b\\\": \\\\ } #\u{b}%\"; heap n; move n - 1; read n in 1 to 9; print one of n, k for k in 1 to 2";
     let folder = tempfile::tempdir().unwrap();
     let (out, at) = (folder.path().to_str().unwrap(), |name: &str| folder.path().join(name));
     let read = |name: &str| std::fs::read_to_string(at(name)).unwrap();

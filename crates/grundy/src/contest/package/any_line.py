@@ -2,8 +2,8 @@
 """Accepts an output that has any of the right lines. Written by grundy.
 
 Usage: validate.py INPUT ANSWER FEEDBACK_FOLDER < OUTPUT. It exits with 42 for a right output and 43
-for a wrong one. `answers.json` has the right outputs of each test, under the length and the CRC-32 of
-its input. They are a list of parts, and each part is a list of the texts that may stand there.
+for a wrong one. `answers.json` has the right outputs of each test, under the length and the CRC-32
+of its input. They are a list of parts, and each part is a list of the texts that may stand there.
 """
 
 import json
