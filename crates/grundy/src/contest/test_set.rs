@@ -135,6 +135,13 @@ impl Examiner<'_> {
             let added = self.add_kind(kind, &mut selection);
             unless_time_is_up(added, &mut selection)?;
         }
+        // Where answers are slow, the time that the large tests have left goes to small ones.
+        let (missing, small) = (LEAST_TESTS.saturating_sub(selection.tests.len()), random.fork());
+        if missing > selection.spare.len() && selection.is_cut_short {
+            let source = Box::new(Random::new(Scale::Small, missing, small, self));
+            let added = self.add_kind(kind(source, missing, missing, true, 0.9), &mut selection);
+            unless_time_is_up(added, &mut selection)?;
+        }
         let mut spare = std::mem::take(&mut selection.spare);
         let mut later = spare.split_off(spare.len().min(LEAST_TESTS));
         later.reverse();

@@ -22,12 +22,12 @@ fn measure(draft: &Draft, layout: &Layout, sizes: &mut [Int]) {
 /// The input that is first by some measure.
 #[derive(Default)]
 struct Record {
-    key: (Int, Int),
+    key: [Int; 3],
     sizes: Vec<Int>,
 }
 
 impl Record {
-    fn offer(&mut self, key: (Int, Int), sizes: &[Int]) {
+    fn offer(&mut self, key: [Int; 3], sizes: &[Int]) {
         if self.sizes.is_empty() || key > self.key {
             *self = Record { key, sizes: sizes.to_vec() };
         }
@@ -67,9 +67,13 @@ impl Passed {
     }
 
     pub(crate) fn note(&mut self, input: &Written, examiner: &Examiner) {
-        let (layout, mut sizes) = (&examiner.layout, vec![Int::ZERO; examiner.limits.len()]);
         self.inputs += 1;
         self.note_size(input.size);
+        self.note_extents(input, examiner);
+    }
+
+    pub(super) fn note_extents(&mut self, input: &Written, examiner: &Examiner) {
+        let (layout, mut sizes) = (&examiner.layout, vec![Int::ZERO; examiner.limits.len()]);
         measure(&input.draft, layout, &mut sizes);
         let (mut length, mut height) = (Int::ZERO, Int::ZERO);
         for (column, size) in layout.columns.iter().zip(&sizes) {
@@ -79,8 +83,9 @@ impl Passed {
                 _ => height = height + size,
             }
         }
-        self.longest.offer((length.clone(), height.clone()), &sizes);
-        self.highest.offer((height, length), &sizes);
+        let cases = Int::from(input.draft.cases.len());
+        self.longest.offer([length.clone(), height.clone(), cases.clone()], &sizes);
+        self.highest.offer([height, length, cases], &sizes);
     }
 
     /// `open_size` is the least size of which an input may not have passed, if there is one.

@@ -175,6 +175,9 @@ impl<'a> Trials<'a> {
                     self.least_declined_size.into_iter().chain(test.input.size).min();
             }
         }
+        if has_passed && !members.is_empty() {
+            self.passed.note_extents(&whole.input, examiner);
+        }
         // A declined input is no proof of anything, so the enumeration must still meet it.
         self.tried.extend(tests.iter().filter(|_| has_passed).map(|test| test.input.fingerprint()));
     }
