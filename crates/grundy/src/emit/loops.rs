@@ -117,12 +117,26 @@ impl Translator<'_> {
             .collect()
     }
 
+    /// For estimates: how often a test in a loop of so many rounds passes. Two numbers are equal once in as
+    /// many times as either has values.
+    fn chance(&self, condition: &Expr, rounds: f64) -> Fallible<f64> {
+        let mut values = 1.0_f64;
+        for side in condition.as_op(Op::Eq).unwrap_or_default() {
+            let range = self.kind_of(side)?.range();
+            values = values.max(most(&range.sub(&range)) + 1.0);
+        }
+        Ok(1.0 / values.min(rounds))
+    }
+
     /// Adds the loop or the test of one clause. False if it goes through a list that is always empty,
     /// as the type of its items is then unknown.
     pub(super) fn add_clause(&mut self, clause: &Clause, loops: &mut Loops) -> Fallible<bool> {
         for clause in &self.by_place(clause) {
             if let Clause::If(condition) = clause {
                 loops.headers.push(BlockHead::If(self.truth(condition)?));
+                if most(&loops.rounds) > 1.0 {
+                    self.tally.rounds *= self.chance(condition, most(&loops.rounds))?;
+                }
                 continue;
             }
             let whole = if let Clause::For(slot, _) = clause { *slot } else { self.slot() };

@@ -186,6 +186,7 @@ fn write(
     let is_searched = plan.technique.plays() && !matches!(plan.technique, Technique::Table { .. });
     let needs_options = survey.questions.needs_options;
     let questions = &mut translator.questions;
+    questions.heaps = survey.questions.heaps.clone();
     (questions.measure, questions.ends) = (measure, limits.shape.ends || !is_searched);
     questions.labels = label_range(&plan, measure, &answers, &program, questions.takes_positions);
     let (labeller, cost) = translator.enclosed(|translator| {

@@ -67,7 +67,9 @@ impl<'t, 'a> Functions<'t, 'a> {
     ) -> Self {
         let (form, mut parameters) = (&*rules.form, vec![]);
         if translator.questions.takes_positions {
-            let heaps = ValueKind::List(Box::new(heap_kind(fields)), Interval::at_least(0));
+            let splits = translator.questions.limits.is_none_or(|limits| limits.shape.splits);
+            let count = if splits { Interval::at_least(0) } else { translator.questions.heaps.max(&Interval::point(1)) };
+            let heaps = ValueKind::List(Box::new(heap_kind(fields)), up_to(&count));
             parameters.push(("heaps".to_owned(), heaps));
         } else {
             for (slot, (field, kind)) in form.program.fields.iter().zip(fields).enumerate() {
@@ -148,18 +150,18 @@ impl<'t, 'a> Functions<'t, 'a> {
         headers: &mut Vec<BlockHead>,
     ) -> Fallible<Interval> {
         let span = Expr::list(ListOp::To, [range.low.clone(), range.high.clone()]);
-        let list = match &range.divides {
+        let divisors = range.divides.as_ref().map(|of| Expr::list(ListOp::Divisors, [of.clone()]));
+        let list = match range.divides.as_ref().zip(divisors.clone()) {
             None => span.clone(),
-            Some(of) => {
-                let divisors = Expr::list(ListOp::Divisors, [of.clone()]);
-                // Every number divides 0.
-                let may_be_zero = self.translator.kind_of(of)?.range().truth() != Some(true);
-                if may_be_zero { choice(of.clone(), divisors, span.clone()) } else { divisors }
+            // Every number divides 0.
+            Some((of, divisors)) if self.translator.kind_of(of)?.range().truth() != Some(true) => {
+                choice(of.clone(), divisors, span.clone())
             }
+            Some((_, divisors)) => divisors,
         };
         // Only a search for one losing option gains from trying small results first.
         let descending = range.descending && self.translator.questions.measure == Measure::Outcome;
-        let outer = self.translator.tally.rounds;
+        let before = self.translator.tally.clone();
         let (header, rounds) = self.translator.each(range.slot, &list, descending)?;
         headers.extend(header);
         if range.divides.is_some() {
@@ -167,7 +169,13 @@ impl<'t, 'a> Functions<'t, 'a> {
             headers.push(BlockHead::If(self.translator.truth(&is_within)?));
         }
         let rounds = up_to(&rounds.min(&width.add(&Interval::point(1))));
-        self.translator.tally.rounds = outer * most(&rounds);
+        let mut usual = most(&rounds);
+        if let Some(divisors) = divisors {
+            // An estimate need not allow for the divisors of 0.
+            self.translator.tally = before.clone();
+            usual = usual.min(most(&self.translator.code(&divisors)?.kind.length()));
+        }
+        self.translator.tally.rounds = before.rounds * usual;
         Ok(rounds)
     }
 
