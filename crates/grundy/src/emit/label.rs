@@ -274,7 +274,12 @@ impl Functions<'_, '_> {
                     .reduce(|first, second| choice(self.is_player(Player::First), first, second));
                 self.returning_label(&law.unwrap_or(Expr::int(0)))?
             }
-            Technique::Closed(label) => self.returning_label(label)?,
+            Technique::Closed(labels) => {
+                let by_player =
+                    |first, second| choice(self.is_player(Player::First), first, second);
+                let label = labels.iter().cloned().reduce(by_player);
+                self.returning_label(&label.unwrap_or(Expr::int(0)))?
+            }
             Technique::Theorem(law) => self.returning_label(&law.label)?,
             Technique::Maximum(most) => {
                 let before = substitute(most, 0, &plus(Expr::var(0), -1));

@@ -319,6 +319,7 @@ fn choose_plan(
         params: survey.params,
         open: &survey.open.keys().copied().collect::<Vec<_>>(),
         is_search_slow: false,
+        list_law: None,
         describe,
         meter: survey.meter,
     };

@@ -68,7 +68,11 @@ impl<'t, 'a> Functions<'t, 'a> {
         let (form, mut parameters) = (&*rules.form, vec![]);
         if translator.questions.takes_positions {
             let splits = translator.questions.limits.is_none_or(|limits| limits.shape.splits);
-            let count = if splits { Interval::at_least(0) } else { translator.questions.heaps.max(&Interval::point(1)) };
+            let count = if splits {
+                Interval::at_least(0)
+            } else {
+                translator.questions.heaps.max(&Interval::point(1))
+            };
             let heaps = ValueKind::List(Box::new(heap_kind(fields)), up_to(&count));
             parameters.push(("heaps".to_owned(), heaps));
         } else {

@@ -467,7 +467,11 @@ impl Translator<'_> {
             Question::Remoteness => minus(apply(Op::Abs, [lead]), Expr::int(1)),
             _ => of_first,
         };
-        if answer == Expr::var(slot) { self.code(&label) } else { self.with_values(&[slot], &[label], &answer) }
+        if answer == Expr::var(slot) {
+            self.code(&label)
+        } else {
+            self.with_values(&[slot], &[label], &answer)
+        }
     }
 
     pub(super) fn question(&mut self, question: Question, arguments: &[Expr]) -> Fallible<Snippet> {

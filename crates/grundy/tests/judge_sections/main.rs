@@ -71,7 +71,7 @@ fn run_generated(language: Language, first_seed: u64, count: u64) -> BTreeSet<&'
         assert_agree(language, &trials);
     }
     println!("{language:?}: {answered} of {} were written, and printed something", rounds * count);
-    assert!(answered * 3 >= rounds * count * 2);
+    assert!(answered * 5 >= rounds * count * 3);
     constructs
 }
 

@@ -30,6 +30,8 @@ const METHODS: &[(&str, &str, &[&str])] = &[
         &["3 999999999999999999 5 123456789012345678", "2 7 7"]),
     ("(L + R)", "param l, r; heap n; move n - k for k in l to r; read l in 1 to 9, r in 1 to 1e9; cases until end; read a in 0 to 1e18, b in 0 to 99; print winning_moves([a, b]), winning_moves(b)",
         &["3 7 100 4 29 17 2 98 1000000000000 9", "4 2 9 9", "1 1 5 4"]),
+    ("nim_sum", "heap a[]; move replace(a, i, a[i] - t) for i in range(len(a)) for t in 1 to a[i]; cases until end; read n in 1 to 1e6; read a[n] in 0 to 1e18; print grundy(a), winner(a)",
+        &["3 1 2 3 1 0 2 1000000000000000000 7"]),
     ("piece by piece", "param k; heap n; move n - t for t in [2, 13, k]; cases t in 1 to 9; read n in 0 to 1e12, k in 1 to 1e9; print grundy(n)",
         &["4 999999999999 1000000000 12345678901 77 500 5 87654321 1234567"]),
 ];
@@ -130,4 +132,28 @@ fn a_conjecture_is_used_only_if_it_is_allowed_and_then_says_so() {
         Language::Python,
         &[Trial { rules: rules.to_owned(), program: emitted.program, tests }],
     );
+}
+
+#[test]
+fn a_law_of_lists_is_written_in_every_language() {
+    let rules = "heap p[]; move p[:i - 1] + [p[i - 1] + t, p[i] - t] + p[i + 1:] for i in 1 to len(p) - 1 for t in 1 to p[i]
+        cases t in 1 to 9; read n in 1 to 2e5; read p[n] in 0 to 1e9; print winner(p)";
+    // Staircase Nim is lost when the nim-sum of every other pile is 0.
+    let long = format!("2 200000 {0}5 7 200000 {0}5 6", "9 7 ".repeat(99_999));
+    let tests =
+        [("3 3 0 2 1 4 1 1 1 1 2 5 3", "First\nSecond\nFirst\n"), (&long, "Second\nFirst\n")];
+    let mut game = game(rules, Setup::default().allow_guess());
+    for language in LANGUAGES {
+        let emitted = game.emit_with_warnings(language).unwrap();
+        assert!(
+            emitted.warnings.iter().all(|it| it.contains("conjecture")),
+            "{:?}",
+            emitted.warnings
+        );
+        let tests = tests.map(|(input, output)| (input.to_owned(), output.to_owned())).to_vec();
+        assert_agree(
+            language,
+            &[Trial { rules: rules.to_owned(), program: emitted.program, tests }],
+        );
+    }
 }

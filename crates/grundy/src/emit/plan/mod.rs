@@ -1,6 +1,7 @@
 //! Chooses a method that answers every input of a judge section, and that a short program can carry out.
 
 mod laws;
+mod lists;
 mod searches;
 mod tables;
 
@@ -12,6 +13,7 @@ use super::limits::{Reach, highs, numbers_up_to};
 use super::probe::Effort;
 use super::questions::Questions;
 use super::snippet::ValueKind;
+use crate::solver::list_laws::FoundLaw;
 use crate::solver::{Session, Sought};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -30,9 +32,9 @@ pub(super) enum Technique {
         labellings: Vec<Labelling>,
         has_params: bool,
     },
-    /// The label in terms of the heap and the parameters.
-    Closed(Expr),
-    /// The same from a theorem, which also tells the options that have a given value.
+    /// The label in terms of the heap and the parameters: for both players, or for each.
+    Closed(Vec<Expr>),
+    /// A label from a theorem, which also tells the options that have a given value.
     Theorem(ClosedForm),
     ScorePeriod(ScorePeriod),
     /// A move takes from 1 to this many.
@@ -138,6 +140,8 @@ pub(super) struct Demand<'a> {
     pub(super) open: &'a [usize],
     /// Whether a search for outcomes has proved too slow. One for values does all of its work, and more.
     pub(super) is_search_slow: bool,
+    /// What the solver has found for a heap with lists, once it has been asked.
+    pub(super) list_law: Option<Option<FoundLaw>>,
     pub(super) describe: Describe,
     pub(super) meter: &'a Meter,
 }
@@ -191,11 +195,12 @@ impl Demand<'_> {
                     Ok(None)
                 }
             },
+            &Self::proved_list_law,
             &Self::rehearsed_search,
             &Self::computed_runs,
         ];
         let guessed: &[Proposer<Self>] = &[&|this| match this.session.settings.allow_guess {
-            true => this.law(Sought::Conjecture),
+            true => Ok(this.law(Sought::Conjecture)?.or_else(|| this.by_list_law(true))),
             false => Ok(None),
         }];
         let slow: &[Proposer<Self>] = &[
