@@ -202,7 +202,8 @@ fn inputs_out_of_reach_are_counted_and_hide_no_small_failure() {
 #[test]
 fn a_large_least_failure_is_found_exactly() {
     let rules = "heap n; move n - 1; read k in 1 to 9, n in 1 to 1e18; print n";
-    let failures: [(fn(i64) -> bool, i64); 4] = [
+    type Fails = fn(i64) -> bool;
+    let failures: [(Fails, i64); 4] = [
         (|n| n >= 1 << 30, 1 << 30),
         (|n| n % (1 << 30) == 0, 1 << 30),
         (|n| n > 123_456_789_012, 123_456_789_013),
