@@ -85,7 +85,9 @@ pub(super) fn shrink(
         let time = if pass < MAX_PASSES / 4 { Duration::MAX } else { PATIENCE };
         shrinker.for_at_most(time, |it| it.lower_each(Lowering::ToAny).map(|()| true))?;
         if shrinker.input().fingerprint() == before
-            && !shrinker.for_at_most(PATIENCE, |it| Ok(it.try_earlier()? || it.change_pairs()?))?
+            && !shrinker.for_at_most(PATIENCE, |it| {
+                Ok(it.trade_an_item()? || it.try_earlier()? || it.change_pairs()?)
+            })?
         {
             break;
         }
@@ -367,6 +369,19 @@ impl Shrinker<'_, '_, '_> {
         let length = self.input().numbers.len();
         let shorter = extremes.iter().flatten().filter(|input| input.numbers.len() < length);
         self.improve(shorter.take(MAX_SHORTER), |input, _| Ok(Some(input.clone())))
+    }
+
+    /// Drops an item of a short list and raises the others, since a shorter failure often has larger items.
+    fn trade_an_item(&mut self) -> Fallible<bool> {
+        let (layout, draft, mut drafts) = (&self.examiner.layout, &self.input().draft, vec![]);
+        for id in layout.ids().filter(|&id| layout.columns[id].is_sequence()) {
+            let items = draft.rows(layout, id).concat();
+            for lost in (0..items.len()).rev().filter(|_| items.len() <= SMALL as usize) {
+                let kept = items[..lost].iter().chain(&items[lost + 1..]);
+                drafts.push(draft.with_list(layout, id, kept.map(|item| item + 1).collect()));
+            }
+        }
+        self.improve_drafts(drafts)
     }
 
     /// Tries the small inputs that come before the failure. Those that are new in kind go first.
