@@ -25,6 +25,8 @@ use grundy_rules::typed::Program;
 pub(crate) use laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
 pub(crate) use methods::{FOLDS, GUESS, LIST_METHODS, ListMethods};
 pub(crate) use proving::precisions;
+#[cfg(test)]
+pub(crate) use proving::{ShortProof, prove, prove_short};
 
 /// Which of the methods a game may use. A game that another was reduced to has fewer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -19,7 +19,7 @@ const LONGEST_SHORT: usize = 4;
 const MAX_CLASSES: usize = 12;
 
 /// What the proofs for short lists have shown.
-pub(super) enum ShortProof {
+pub(crate) enum ShortProof {
     /// The law is true of all lists up to this length.
     UpTo(Option<usize>),
     BreaksAt(Heap),
@@ -91,7 +91,7 @@ pub(crate) fn precisions<'a>(exprs: impl Iterator<Item = &'a Expr>) -> Vec<Preci
 }
 
 /// It declines with the reason why the last attempt failed.
-pub(super) fn prove(form: &Form, law: &ListLaw, meter: &Meter) -> Fallible<Proved<ListLaw>> {
+pub(crate) fn prove(form: &Form, law: &ListLaw, meter: &Meter) -> Fallible<Proved<ListLaw>> {
     let (rank, mut reason) = (rank(form, law.largest_item.as_ref(), meter)?, String::new());
     let written = form
         .rules
@@ -132,7 +132,7 @@ fn prove_up_to(
 }
 
 /// Proves a law for ever longer lists, as far as so many ticks allow.
-pub(super) fn prove_short(
+pub(crate) fn prove_short(
     form: &Form,
     law: &ListLaw,
     ticks: Ticks,

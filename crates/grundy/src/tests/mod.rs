@@ -10,6 +10,7 @@ mod failures;
 mod fuzz;
 mod generate;
 mod language;
+mod lists;
 mod methods;
 mod octal;
 mod play;

@@ -2,6 +2,7 @@
 
 mod contests;
 mod language;
+mod laws;
 mod play;
 mod shapes;
 

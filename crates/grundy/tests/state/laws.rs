@@ -1,0 +1,124 @@
+//! The laws of games on lists, as a user meets them.
+
+use grundy::{Budget, Claim, ErrorKind, Evidence, Int, Law, Quantity, Setup, Verdict, verify};
+
+use super::{game, try_eval};
+
+const NIM: &str = "heap a[]; move replace(a, i, x) for i in range(len(a)) for x in range(a[i])";
+const STAIRCASE: &str = "heap p[]
+    move p[:i - 1] + [p[i - 1] + t, p[i] - t] + p[i + 1:] for i in 1 to len(p) - 1 for t in 1 to p[i]";
+const CARDS: &str = "heap a[]; move [a[j] for j in range(len(a)) if j != i and a[j] >= a[i]] for i in range(len(a))";
+
+fn eval(rules: &str, text: &str) -> String {
+    try_eval(&mut game(rules, Setup::default()), text).unwrap()
+}
+
+fn is_accepted(certificate: &str) -> bool {
+    verify("certificate", &mut certificate.as_bytes(), Budget::default()).unwrap().pattern.is_some()
+}
+
+#[test]
+fn a_proved_law_answers_everywhere_and_its_altered_certificates_are_refused() {
+    let mut stairs = game(STAIRCASE, Setup::default());
+    let pattern = stairs.pattern(Quantity::Outcomes, None).unwrap();
+    assert!(
+        matches!(&pattern.law, Law::Formula { formula, .. } if formula == "nim_sum(p[1::2]) == 0")
+    );
+    let certificate = pattern.certificate().unwrap();
+    assert!(is_accepted(&certificate));
+    let changes = [
+        ("p[1::2]", "p[::2]"),
+        ("for t in 1 to p[i]", "for t in 1 to min(p[i], 1e12)"),
+        ("for t in 1 to p[i]", "for t in 0 to p[i]"),
+        ("for t in 1", "if len(p) != 40 for t in 1"),
+        ("from the right", "from the left"),
+        (r#""normal""#, r#""misere""#),
+        (r#""modulus":2"#, r#""modulus":0"#),
+        (r#""largest_item":null"#, r#""largest_item":"5""#),
+        (r#""of":"outcomes""#, r#""of":"values""#),
+    ];
+    for (from, to) in changes {
+        assert!(certificate.contains(from) && !is_accepted(&certificate.replace(from, to)), "{to}");
+    }
+    // Only the last stair has the top bit.
+    let position = stairs.position(&["[3] * 99999 + [1e18]"]).unwrap();
+    let solution = stairs.solve(&position).unwrap();
+    assert_eq!((solution.evidence, solution.method), (Evidence::Proved, "folds"));
+    let after = &solution.winning_move.unwrap().to[0].heap;
+    let rest: Int = "1e18".parse().unwrap();
+    assert_eq!((&after[99_997], &after[99_998], &after[99_999]), (&3.into(), &rest, &3.into()));
+}
+
+#[test]
+fn lists_that_are_sums_have_the_laws_of_their_heaps() {
+    let kayles = "heap a[]; move a[:i] + [0] * k + a[i + k:] for i in range(len(a)) for k in 1 to 2 if a[i:i + k] == [1] * k";
+    let turtles = "heap c[]; move replace(c, i, 0) for i in range(len(c)) if c[i]
+        move replace(replace(c, i, 0), j, 1 - c[j]) for i in range(len(c)) if c[i] for j in range(i)";
+    for (rules, method, start) in [
+        (NIM, "items", "nim_sum(a)"),
+        (turtles, "coins", "nim_sum(i + 1 for i, coin in enumerate(c) if coin == 1)"),
+        (kayles, "stretches", "nim_sum(([0, 1, 2, 3, 1, 4, 3, 2, 1, 4, 2, 6"),
+    ] {
+        let pattern = game(rules, Setup::default()).pattern(Quantity::Values, None).unwrap();
+        assert_eq!((pattern.evidence, pattern.method), (Some(Evidence::Proved), Some(method)));
+        assert!(
+            matches!(&pattern.law, Law::Formula { formula, .. } if formula.starts_with(start)),
+            "{pattern:?}"
+        );
+        let certificate = pattern.certificate().unwrap();
+        assert!(is_accepted(&certificate));
+        assert!(
+            !is_accepted(&certificate.replace(" for i in range(", " for i in range(1, ")),
+            "{method}"
+        );
+    }
+    assert_eq!(
+        eval(kayles, "grundy([1] * 100000 + [0] + [1] * 70)"),
+        eval("kayles", "grundy([100000, 70])")
+    );
+    assert_eq!(eval(turtles, "grundy([0] * 99999 + [1])"), "100000");
+}
+
+#[test]
+fn a_conjecture_answers_only_if_it_is_allowed_and_says_what_it_was_tested_on() {
+    let mut cards = game(CARDS, Setup::default());
+    let pattern = cards.pattern(Quantity::Outcomes, None).unwrap();
+    assert_eq!(pattern.evidence, Some(Evidence::Conjectured));
+    assert!(
+        pattern.certificate().is_none()
+            && pattern.tested_on.is_some()
+            && pattern.proved_to_length >= Some(2.into())
+    );
+    cards.set_budget(Budget::default().time(Some(std::time::Duration::from_secs(2))));
+    let error = cards.eval("wins([x // 2 for x in 0 to 99999])", &mut vec![]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfReach);
+    assert!(
+        error.to_string().contains("--allow-guess")
+            && error.to_string().contains("[]  [0, 0]  [1, 1]"),
+        "{error}"
+    );
+    let question = "wins([x // 2 for x in 0 to 99999]), wins([x // 2 for x in 1 to 99999])";
+    assert_eq!(
+        try_eval(&mut game(CARDS, Setup::default().allow_guess()), question).unwrap(),
+        "false true"
+    );
+}
+
+#[test]
+fn a_name_that_is_used_as_a_list_ranges_over_lists() {
+    let check = |rules, claim| game(rules, Setup::default()).check(Claim::new(claim)).unwrap();
+    assert_eq!(check("nim", "grundy(p) == nim_sum(p)").verdict, Verdict::Proved);
+    assert_eq!(check(NIM, "wins(p) == (nim_sum(p) > 0)").verdict, Verdict::Proved);
+    assert_eq!(
+        check("nim", "sum(p[::2]) % 2 == nim_sum(x % 2 for x in p[::2])").verdict,
+        Verdict::Proved
+    );
+    let refuted = check(NIM, "loses(p + [k]) == (sum(p) == k)");
+    let expected = serde_json::json!({ "k": "0", "p": ["1", "1"] });
+    assert_eq!(serde_json::json!(refuted)["counterexample"], expected);
+    // No small list tells these apart, and no proof may pass over that.
+    let far = check(NIM, "loses(p) == (nim_sum(p) == 0 and len(p) < 9)");
+    assert_eq!((far.verdict, far.lists[0].1.len()), (Verdict::Refuted, 9));
+    let failing = game(NIM, Setup::default()).check(Claim::new("max(p) * 0 == 0")).unwrap_err();
+    assert!(failing.to_string().contains("p = []"), "{failing}");
+}
