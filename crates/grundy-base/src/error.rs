@@ -70,6 +70,7 @@ impl Place {
 
 /// Makes errors. These are no methods of [`Error`], because those are public and kept for good.
 pub trait ComposeError {
+    #[allow(clippy::new_ret_no_self, reason = "only `Error` implements it")]
     fn new(kind: ErrorKind, message: impl Into<String>) -> Error;
     fn bad_input(message: impl Into<String>) -> Error;
     fn output(source: std::io::Error) -> Error;

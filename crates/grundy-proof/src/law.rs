@@ -22,6 +22,7 @@ pub struct Law {
 }
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "laws are few, and a box would slow every label")]
 pub(crate) enum Kind {
     Lanes(Lanes),
     Labellings(Labellings),

@@ -56,6 +56,10 @@ impl<T: Hash + Eq + Clone> Numbering<T> {
         self.items.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
     #[inline]
     pub fn number(&mut self, item: T, meter: &Meter) -> Fallible<u32> {
         if let Some(&number) = self.numbers.get(&item) {

@@ -121,7 +121,7 @@ fn case(input: Input, round: usize, random: &mut Rng) -> String {
         if round.is_multiple_of(4) { random.usize(4..12) } else { longest - random.usize(..4) };
     let mut list = |length: usize, low: u64, high: u64| -> Vec<u64> {
         let high = [high, low + 1, low + 4, high][round / 4 % 4].min(high);
-        let step = if round % 3 == 0 && high > 2 { 2 } else { 1 };
+        let step = if round.is_multiple_of(3) && high > 2 { 2 } else { 1 };
         (0..length).map(|_| (random.u64(low..=high) / step * step).max(low)).collect()
     };
     let rising = |gaps: Vec<u64>, low: u64| -> Vec<u64> {

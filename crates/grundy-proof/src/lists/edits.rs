@@ -29,6 +29,9 @@ const SPARE_SLOTS: usize = 32;
 /// Edits are compared with the written rules on this many lists of each length.
 const COMPARED: usize = 12;
 
+/// Takes an edit, its new items, and a machine that holds the variables of its loops.
+type EditVisitor<'a> = dyn FnMut(&Edit, Vec<Int>, &mut Machine) -> Fallible<()> + 'a;
+
 /// The variables that stand for the parts of a list.
 #[derive(Clone, Copy)]
 pub(super) struct Symbols {
@@ -353,7 +356,7 @@ impl Edits {
         items: &[Int],
         player: Player,
         machine: &mut Machine,
-        visit: &mut dyn FnMut(&Edit, Vec<Int>, &mut Machine) -> Fallible<()>,
+        visit: &mut EditVisitor,
     ) -> Fallible<()> {
         for (place, item) in items.iter().enumerate() {
             machine.set(self.symbols.item(place), Value::Int(item.clone()));

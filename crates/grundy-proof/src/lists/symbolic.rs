@@ -52,6 +52,7 @@ pub(super) struct Evaluator<'m> {
 }
 
 /// One round of a loop.
+#[allow(clippy::large_enum_variant, reason = "a loop has a handful of rounds")]
 enum Round {
     One(Symbolic),
     /// It stands for every round over an unknown part of a list.

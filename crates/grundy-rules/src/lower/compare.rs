@@ -334,7 +334,8 @@ mod tests {
         let started = meter.spent();
         compare_with_rules(&form, &meter).unwrap();
         assert!(meter.spent() - started < 3 * MILLISECOND);
-        let slips: [(&str, fn(&mut Form)); 6] = [
+        type Slip = fn(&mut Form);
+        let slips: [(&str, Slip); 6] = [
             ("lacks the move", |form| {
                 let is_modest = at_most(Expr::var(0), Expr::int(1_i64 << 50));
                 form.rules[0].stages.push(Stage::If(is_modest))
