@@ -35,10 +35,10 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    /// Chosen on the `lists` benchmark: each takes about five times as long as the one before.
+    /// Chosen on the `lists` benchmark. Each takes several times as long as the one before.
     pub(crate) const ALL: [Reach; 3] = [
         Reach { lists: 3, tested: 6, compared: 120, combined: 30 },
-        Reach { lists: 5, tested: 7, compared: 330, combined: 60 },
+        Reach { lists: 5, tested: 7, compared: 260, combined: 50 },
         Reach { lists: 7, tested: 6, compared: 120, combined: 30 },
     ];
 }

@@ -81,7 +81,7 @@ pub(super) const FOLDS: &[Fold] = &[
     fold(3, "index({0}, max({0}))", "the place, from 0, of the first greatest item in {0}", |a, _| { let it = greatest(a); leading(a, |x| x != it) }).partial(),
     fold(3, "<0>[len({0}) // 2]", "the middle item of {0}", |a, _| a[a.len() / 2]).partial(),
     fold(3, "mex({*})", "the mex of {0}", |a, _| (0..).take_while(|n| a.contains(n)).count() as i32),
-    fold(3, "gcd({*})", "the greatest common divisor of {0}", |a, _| a.iter().fold(0, |gcd, x| num_integer::gcd(gcd, *x))),
+    fold(2, "gcd({*})", "the greatest common divisor of {0}", |a, _| a.iter().fold(0, |gcd, x| num_integer::gcd(gcd, *x))),
     fold(4, "sum($x == 1 and $y == 0 for $x, $y in zip({0}, <0>[1:]))", "the count of 1s before a 0 in {0}", |a, _| pairs(a, 1, 0)),
     fold(4, "sum($x == 0 and $y == 1 for $x, $y in zip({0}, <0>[1:]))", "the count of 0s before a 1 in {0}", |a, _| pairs(a, 0, 1)),
 ];

@@ -18,7 +18,7 @@ pub(super) enum Binding {
 }
 
 /// How an operation is written. In `code`, `{0}` is the first operand as it stands, `<0>` is the same
-/// in brackets unless it binds more tightly than the operation, and `{*}` is a function's only
+/// in brackets where it needs them, and `{*}` is a function's only
 /// argument. `$x`, `$y` and `$i` are the variables of a loop.
 #[derive(Clone, Copy)]
 pub(super) struct Notation {
@@ -58,6 +58,24 @@ pub(super) struct Printer {
     pub(super) variables: [String; 3],
     /// Whether a heap's own list may be taken to have an item.
     pub(super) assumes_items: bool,
+}
+
+impl Notation {
+    /// Whether an operand that binds so tightly needs brackets, given the operators beside its mark.
+    fn needs_brackets(&self, mark: &str, binding: Binding) -> bool {
+        let Some((before, after)) = self.code.split_once(mark) else { return false };
+        let products = [" % ", " // ", " * "];
+        match () {
+            () if products.iter().any(|it| before.ends_with(it)) || after.starts_with('[') => {
+                binding <= Binding::Product
+            }
+            () if products.iter().any(|it| after.starts_with(it)) => binding < Binding::Product,
+            () if self.binding >= Binding::Comprehension => binding <= Binding::Comparison,
+            // A chain of `and`, or of `or`, needs none.
+            () if matches!(binding, Binding::And | Binding::Or) => binding < self.binding,
+            () => binding <= self.binding || (binding == Binding::Xor && after.starts_with(" + ")),
+        }
+    }
 }
 
 impl Term {
@@ -117,14 +135,15 @@ impl Printer {
         }
         for (place, operand) in operands.iter().enumerate() {
             let (plain, binding) = (self.code(operand), self.binding(operand));
-            // A chain of `and`, or of `or`, needs no brackets.
-            let is_chained =
-                binding == notation.binding && matches!(binding, Binding::And | Binding::Or);
-            let is_tight = binding > notation.binding.min(Binding::Product) || is_chained;
-            let bracketed = if is_tight { plain.clone() } else { format!("({plain})") };
+            let mark = format!("<{place}>");
+            let bracketed = if notation.needs_brackets(&mark, binding) {
+                format!("({plain})")
+            } else {
+                plain.clone()
+            };
             let alone =
                 if binding == Binding::Comprehension { &plain[1..plain.len() - 1] } else { &plain };
-            code = code.replace(&format!("<{place}>"), &bracketed).replace("{*}", alone);
+            code = code.replace(&mark, &bracketed).replace("{*}", alone);
             code = code.replace(&format!("{{{place}}}"), &plain);
         }
         match &*term.node {
@@ -145,5 +164,25 @@ impl Printer {
                 operands.iter().enumerate().fold(notation.words.to_owned(), fill)
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::folds::{MINUS, PLUS, TESTS};
+    use super::*;
+
+    #[test]
+    fn an_operand_is_bracketed_by_the_operator_beside_it() {
+        let (a, k, one) = (Term::name("a"), Term::name("k"), Term::constant(1, 0));
+        let operands = [Term::new(MINUS, 0, &[&a, &k]), Term::new(PLUS, 0, &[&k, &one])];
+        let printer = Printer { variables: Default::default(), assumes_items: true };
+        let code = |test: usize| {
+            printer.code(&Term::new(TESTS[test].notations[0], 0, &operands.each_ref()))
+        };
+        assert_eq!(
+            [0, 1, 7].map(code),
+            ["a - k == 0", "(a - k) % 2 == 0", "(a - k) % (k + 1) == 0"]
+        );
     }
 }
