@@ -111,12 +111,16 @@ impl Pattern {
             (Some(Population::Given), _) => {
                 Some("the heaps that the judge section gives".to_owned())
             }
+            (Some(Population::Distinct), _) => {
+                Some("the lists whose items are distinct".to_owned())
+            }
+            (Some(Population::Ascending), _) => Some("the lists whose items ascend".to_owned()),
             (_, largest) => {
                 largest.as_ref().map(|it| format!("the lists whose items are at most {it}"))
             }
         };
         let is_any_heap = conjecture.is_none_or(|it| {
-            !matches!(it.conjecture.population, Population::Played | Population::Given)
+            matches!(it.conjecture.population, Population::Any | Population::Small(_))
         });
         let losing = match params.filter(|_| program.fields.is_one_list() && is_any_heap) {
             Some(params) => first_losing(law, program, params, player, meter)?,

@@ -20,11 +20,35 @@ pub(crate) enum Population {
     Any,
     /// Those whose lists have no larger item.
     Small(usize),
+    /// Lists with no two equal items. Where moves keep them so, they may have a law that others lack.
+    Distinct,
+    /// Likewise, lists in which each item is above the one before.
+    Ascending,
     /// Those that the judge section asks about, and all that play leads to from there.
     Played,
     /// Only those that it asks about.
     Given,
 }
+
+impl Population {
+    /// Whether a list has the order that the population asks for.
+    pub(crate) fn admits(self, list: &[Int]) -> bool {
+        match self {
+            Population::Distinct => {
+                list.iter().collect::<foldhash::HashSet<_>>().len() == list.len()
+            }
+            Population::Ascending => list.is_sorted_by(|a, b| a < b),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn is_of_judge(self) -> bool {
+        matches!(self, Population::Played | Population::Given)
+    }
+}
+
+/// An input that breaks a `require` is drawn again, at most this often.
+const RETRIES: usize = 24;
 
 /// A heap of the game that has these parameters, and the player to move.
 #[derive(Clone)]
@@ -101,7 +125,22 @@ impl Sampler {
     /// alone seldom gives them.
     fn numbers(&mut self, count: usize, most: &Int) -> Vec<Int> {
         let (random, mut numbers) = (&mut self.random, Vec::<Int>::with_capacity(count));
-        let style = random.u8(..10);
+        let style = random.u8(..12);
+        if style >= 10 || matches!(self.population, Population::Distinct | Population::Ascending) {
+            let widest = most.div_ceil(&count.max(1).into());
+            for _ in 0..count {
+                let gap = if random.bool() {
+                    uniform(&Int::ZERO, &widest, random)
+                } else {
+                    random.i64(0..=1).into()
+                };
+                numbers.push(numbers.last().map_or(gap.clone(), |last| last + 1 + gap));
+            }
+            if self.population != Population::Ascending && style % 2 == 0 {
+                random.shuffle(&mut numbers);
+            }
+            return numbers;
+        }
         for place in 0..count {
             let number = match (style, random.u8(..6)) {
                 (0, _) => place.into(),
@@ -301,29 +340,35 @@ impl Sampler {
         Ok(())
     }
 
-    /// Some cases of a size. What stops the drawing is given beside those that were drawn by then.
+    /// Some cases of a size, or none if the rules fail at those that were drawn.
     pub(super) fn draw(
         &mut self,
         size: &Size,
         session: Option<&mut Session>,
         meter: &Meter,
-    ) -> (Vec<Case>, Fallible<()>) {
-        if let Population::Any | Population::Small(_) = self.population {
-            return self
-                .any_heap(size, meter)
-                .map_or_else(|stop| (vec![], Err(stop)), |case| (vec![case], Ok(())));
+    ) -> Vec<Case> {
+        if !self.population.is_of_judge() {
+            return self.any_heap(size, meter).into_iter().collect();
         }
         let program = self.program.clone();
         let read = params_of_input(&program);
-        let mut frame =
-            Frame::new(&program.library, self.draw_params(size, |it| read.contains(&it)));
         let mut listener = Listener { program: &program, session, cases: vec![], meter };
-        let mut machine = Machine {
-            oracle: Some(&mut listener),
-            ..Machine::new(&program.library, &mut frame, meter)
-        };
-        let ended = self.run_judge(size, &mut machine);
-        (listener.cases, ended)
+        for _ in 0..RETRIES {
+            let mut frame =
+                Frame::new(&program.library, self.draw_params(size, |it| read.contains(&it)));
+            let mut machine = Machine {
+                oracle: Some(&mut listener),
+                ..Machine::new(&program.library, &mut frame, meter)
+            };
+            // What stops the section after its first question does not spoil that question.
+            if self.run_judge(size, &mut machine).is_ok()
+                || !listener.cases.is_empty()
+                || meter.tick(1000).is_err()
+            {
+                break;
+            }
+        }
+        listener.cases
     }
 }
 

@@ -22,6 +22,10 @@ const MAX_EXAMPLES: usize = 12_000;
 const LISTED_OPTIONS: usize = 200;
 const SEARCHED_OPTIONS: usize = 16;
 
+pub(crate) const INVARIANTS: [Population; 2] = [Population::Ascending, Population::Distinct];
+/// An invariant is believed once this many moves have kept it.
+const LEAST_KEPT: usize = 20;
+
 pub(super) struct Example {
     pub(super) case: Case,
     /// The heap's fields, and then the parameters.
@@ -44,6 +48,8 @@ pub(super) struct Examples {
     pub(super) all: Vec<Example>,
     seen: HashSet<(Heap, Heap, Player)>,
     families: [Family; 4],
+    /// For each of [`INVARIANTS`], how many moves have been seen to keep it, unless one has broken it.
+    kept: [Option<usize>; 2],
 }
 
 /// Runs work that may fail at a heap which play never reaches, or take too long.
@@ -70,6 +76,7 @@ impl Examples {
             all: vec![],
             seen: HashSet::default(),
             families: Default::default(),
+            kept: [Some(0); 2],
         }
     }
 
@@ -110,7 +117,11 @@ impl Examples {
         let is_large = |number: &Int| number.abs() > LARGEST_IN_EXAMPLE;
         let is_outside = matches!(self.sampler.population, Population::Small(it) if largest_item(&variables[..program.fields.len()]) > it as i64);
         let key = (open, case.heap.clone(), case.player);
-        if is_outside || key.0.iter().chain(&key.1).any(is_large) || self.seen.contains(&key) {
+        if !self.sampler.population.admits(&case.heap)
+            || is_outside
+            || key.0.iter().chain(&key.1).any(is_large)
+            || self.seen.contains(&key)
+        {
             return Ok(None);
         }
         let value = tolerant(ticks, meter, || self.value(&case, meter))?.flatten();
@@ -139,8 +150,22 @@ impl Examples {
                 Ok(options.len() < LISTED_OPTIONS)
             })
         })?;
+        for (invariant, kept) in
+            INVARIANTS.iter().zip(&mut self.kept).filter(|(it, _)| it.admits(&case.heap))
+        {
+            let is_kept = options.iter().all(|option| invariant.admits(&option.heap));
+            *kept = kept.filter(|_| is_kept).map(|kept| kept + options.len());
+        }
         self.sampler.random.shuffle(&mut options);
         Ok(options)
+    }
+
+    /// Whether the moves so far have never led out of a population.
+    pub(super) fn keeps(&self, population: Population) -> bool {
+        INVARIANTS
+            .iter()
+            .zip(self.kept)
+            .all(|(it, kept)| *it != population || kept >= Some(LEAST_KEPT))
     }
 
     /// Adds a heap, and some that play leads to. Losing heaps are rare, so it looks for those.
@@ -196,10 +221,11 @@ impl Examples {
             ][family];
             let before = meter.spent();
             let drawn = tolerant(each, meter, || {
-                Ok(self
-                    .sampler
-                    .draw(&Size { length, item: item.into() }, Some(&mut self.session), meter)
-                    .0)
+                Ok(self.sampler.draw(
+                    &Size { length, item: item.into() },
+                    Some(&mut self.session),
+                    meter,
+                ))
             })?;
             for case in drawn.into_iter().flatten().take(4) {
                 self.add_with_options(case, each, meter)?;

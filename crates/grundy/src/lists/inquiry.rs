@@ -23,9 +23,9 @@ use grundy_rules::task::Measure;
 use grundy_rules::typed::{Depth, Player, Program, Value};
 
 /// The work that goes into the first examples, into the larger ones, and into the trials.
-const FIRST_EXAMPLES: Ticks = 70 * MILLISECOND;
-const LARGER_EXAMPLES: Ticks = 160 * MILLISECOND;
-const TRIALS: Ticks = 100 * MILLISECOND;
+const FIRST_EXAMPLES: Ticks = 40 * MILLISECOND;
+const LARGER_EXAMPLES: Ticks = 80 * MILLISECOND;
+const TRIALS: Ticks = 40 * MILLISECOND;
 const EACH_TRIAL: Ticks = 3 * MILLISECOND / 2;
 
 /// The learner starts with this many examples, gets this many more after a failure, and gives up at this many.
@@ -45,7 +45,10 @@ pub(super) enum Learner {
     Automata,
 }
 
-/// A law that has passed every test.
+/// Tells whether a law is quickly proved.
+pub(super) type Prover<'a> = &'a dyn Fn(&ListLaw) -> Fallible<bool>;
+
+/// A law that has passed every test, or that can be proved.
 pub(crate) struct Conjecture {
     pub(crate) law: ListLaw,
     /// For each formula.
@@ -130,6 +133,10 @@ impl Inquiry {
             .collect();
         losing.sort_by_cached_key(|it| (size_of(it), it.case.heap.len(), it.case.heap.clone()));
         losing.into_iter().take(most).map(|it| &it.case).collect()
+    }
+
+    pub(super) fn keeps(&self, population: Population) -> bool {
+        self.examples.keeps(population)
     }
 
     /// Whether its examples are of games with different parameters.
@@ -423,8 +430,12 @@ impl Inquiry {
             program.admit(&case.heap, &mut machine)?;
             let variables: Vec<Value> =
                 program.fields.values(&case.heap).chain(params.iter().cloned()).collect();
-            let label =
-                &mut |heap: &[Int], player| law.label(&program, params, heap, player, meter);
+            let population = self.population;
+            let label = &mut |heap: &[Int], player| {
+                Ok(law
+                    .label(&program, params, heap, player, meter)?
+                    .filter(|_| population.admits(heap)))
+            };
             let mut referee = Referee {
                 program: &program,
                 params,
@@ -475,17 +486,30 @@ impl Inquiry {
             (33, power(9)),
             (70, 3.into()),
         ]);
+        let mut undrawn = 0;
         let (end, mut extent) = (meter.spent() + TRIALS, (0, Int::ZERO));
         for (count, (length, item)) in sizes.iter().cycle().enumerate() {
             if meter.spent() > end && count >= sizes.len() {
                 break;
             }
             let size = Size { length: *length, item: item.clone() };
-            let drawn = tolerant(EACH_TRIAL, meter, || {
-                Ok(self.examples.sampler.draw(&size, None, meter).0)
-            })?;
+            let drawn =
+                tolerant(EACH_TRIAL, meter, || Ok(self.examples.sampler.draw(&size, None, meter)))?;
             meter.tick(20_000)?;
-            let Some(mut case) = drawn.into_iter().flatten().next() else { continue };
+            let Some(mut case) = drawn.into_iter().flatten().next() else {
+                undrawn += usize::from(count < sizes.len());
+                if 3 * undrawn > 2 * sizes.len() {
+                    return decline(
+                        "too few random inputs are valid for a law to be tested on them",
+                    );
+                }
+                continue;
+            };
+            if self.population == Population::Given {
+                // No move is tried, so it is enough that the examples can stand for large inputs.
+                meter.tick(TRIALS / sizes.len() as u64)?;
+                continue;
+            }
             let numbers = items(&self.program().fields.values(&case.heap).collect::<Vec<_>>());
             extent = (extent.0.max(numbers.len()), numbers.into_iter().fold(extent.1, Int::max));
             // A best move leads to a heap that loses, and those are where most laws fail.
@@ -558,7 +582,12 @@ impl Inquiry {
         self.learn_from(&self.law(&found.proposals, self.program(), None)?, case, meter)
     }
 
-    fn seek(&mut self, learner: Learner, meter: &Meter) -> Fallible<Option<Conjecture>> {
+    fn seek(
+        &mut self,
+        learner: Learner,
+        is_provable: Prover,
+        meter: &Meter,
+    ) -> Fallible<Option<Conjecture>> {
         if self.examples.all.is_empty() {
             self.start(meter)?;
         }
@@ -575,14 +604,29 @@ impl Inquiry {
                     proposals[side] = Some(proposal);
                 }
             }
-            if !std::mem::replace(&mut self.has_larger_examples, true) {
-                self.examples.grow(LARGER_EXAMPLES, meter)?;
-                continue;
-            }
             let all: Vec<Proposal> = proposals
                 .iter()
                 .filter_map(|it| it.iter().chain(proposals.iter().flatten()).next().cloned())
                 .collect();
+            if !self.has_larger_examples {
+                // A proof makes every further test needless, and is often quicker.
+                if !self.has_open_params() && self.population != Population::Given {
+                    let law = self.law(&all, &self.written, None)?;
+                    if is_provable(&law)? {
+                        let tested_on = format!("{} small heaps", self.examples.all.len());
+                        return Ok(Some(Conjecture {
+                            law,
+                            proposals: all,
+                            population: self.population,
+                            is_learned,
+                            tested_on,
+                        }));
+                    }
+                }
+                self.has_larger_examples = true;
+                self.examples.grow(LARGER_EXAMPLES, meter)?;
+                continue;
+            }
             let unseen = self.examples.all.len() - self.shown.iter().map(Vec::len).sum::<usize>();
             if unseen < LEAST_UNSEEN
                 || self.refuted.contains(&self.constants.written_in(&all[0].code))
@@ -599,30 +643,29 @@ impl Inquiry {
             } else {
                 None
             };
-            if self.population != Population::Given {
-                let law = self.law(&all, self.program(), bound.clone())?;
-                match self.trials(&law, meter)? {
-                    Ok((longest, largest)) => {
-                        tested_on += &format!(
-                            ", and against the rules with up to {longest} items of up to {}",
-                            largest.brief()
-                        );
-                        let largest = largest.max(
-                            self.examples
-                                .all
-                                .iter()
-                                .map(|it| largest_item(&it.variables))
-                                .max()
-                                .unwrap_or(0)
-                                .into(),
-                        );
-                        bound = bound.or((largest <= SMALL_ITEM as i64).then_some(largest));
-                    }
-                    Err(case) => {
-                        self.refuted.push(self.constants.written_in(&all[0].code));
-                        self.learn_from(&law, case, meter)?;
-                        continue;
-                    }
+            let law = self.law(&all, self.program(), bound.clone())?;
+            match self.trials(&law, meter)? {
+                Ok(_) if self.population == Population::Given => {}
+                Ok((longest, largest)) => {
+                    tested_on += &format!(
+                        ", and against the rules with up to {longest} items of up to {}",
+                        largest.brief()
+                    );
+                    let largest = largest.max(
+                        self.examples
+                            .all
+                            .iter()
+                            .map(|it| largest_item(&it.variables))
+                            .max()
+                            .unwrap_or(0)
+                            .into(),
+                    );
+                    bound = bound.or((largest <= SMALL_ITEM as i64).then_some(largest));
+                }
+                Err(case) => {
+                    self.refuted.push(self.constants.written_in(&all[0].code));
+                    self.learn_from(&law, case, meter)?;
+                    continue;
                 }
             }
             let written = |it: Proposal| Proposal {
@@ -647,10 +690,11 @@ impl Inquiry {
         &mut self,
         learner: Learner,
         ticks: Ticks,
+        is_provable: Prover,
         meter: &Meter,
     ) -> Fallible<()> {
         self.tried.push(learner);
-        match meter.slice(ticks, || self.seek(learner, meter)) {
+        match meter.slice(ticks, || self.seek(learner, is_provable, meter)) {
             Err(stop) if matches!(*stop, Stop::Slice) => {}
             found => self.found = found?.map(Arc::new),
         }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cases::{Case, Population, params_of_input};
 use super::constants::{Constants, LARGEST_SMALL};
+use super::examples::tolerant;
 use super::inquiry::{Conjecture, Inquiry, Learner, SMALL_ITEM};
 use super::proving::{ShortProof, prove, prove_short};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
@@ -23,6 +24,9 @@ const LEARNERS: [(Learner, Ticks); 4] = [
     (Learner::Formulas(2), 4000 * MILLISECOND),
 ];
 
+/// What a proof may cost that is tried before a law has had its longer tests.
+const EARLY_PROOF: Ticks = 60 * MILLISECOND;
+
 /// Who asks, which tells what is known of where a heap comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Asker {
@@ -39,6 +43,8 @@ pub(crate) struct Inquiries {
     constants: Option<Arc<Constants>>,
     /// Each with the parameters that it keeps fixed, written as one row, and with why it has ended.
     all: Vec<(Heap, Inquiry, Option<String>)>,
+    /// How many games have answered from a conjecture.
+    guessers: u64,
 }
 
 /// A law that fits one game.
@@ -89,9 +95,9 @@ impl Asker {
 
     pub(super) fn may_use(self, population: Population) -> bool {
         match population {
-            Population::Any | Population::Small(_) => true,
             Population::Played => self >= Asker::JudgeOrPlay,
             Population::Given => self == Asker::Judge,
+            _ => true,
         }
     }
 }
@@ -122,11 +128,7 @@ impl LawSeeker {
         meter: &Meter,
         work: impl FnOnce(&mut Inquiry, &mut Option<String>) -> Fallible<T>,
     ) -> Fallible<T> {
-        let read = if let Population::Played | Population::Given = population {
-            params_of_input(&self.program)
-        } else {
-            vec![]
-        };
+        let read = if population.is_of_judge() { params_of_input(&self.program) } else { vec![] };
         let (mut fixed, mut key) = (self.params.clone(), Heap::new());
         for (place, param) in fixed.iter_mut().enumerate() {
             // Small examples would never meet a large parameter.
@@ -215,9 +217,36 @@ impl LawSeeker {
         Ok(())
     }
 
+    pub(super) fn note_guess(&self) {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner).guessers += 1;
+    }
+
+    /// Once one game has answered from a conjecture, the others take it up with no search for a proof.
+    /// It gives how many have answered.
+    pub(super) fn inherit(&mut self, need: &Need, meter: &Meter) -> Fallible<u64> {
+        let guessers = self.shared.lock().unwrap_or_else(PoisonError::into_inner).guessers;
+        for &population in need.populations.iter().filter(|_| guessers > 0) {
+            let found = self.with_inquiry(need.measure, population, meter, |inquiry, _| {
+                Ok(inquiry.found.clone())
+            })?;
+            let reason = "no proof was sought for these parameters".to_owned();
+            self.known.extend(found.map(|conjecture| KnownLaw {
+                conjecture,
+                proved: Err(reason),
+                proved_to_length: None,
+            }));
+        }
+        Ok(if self.known.is_empty() { 0 } else { guessers })
+    }
+
     /// Takes one step, which cannot be resumed, towards another law. It declines once none is left to take.
     pub(crate) fn step(&mut self, need: &Need, meter: &Meter) -> Fallible<()> {
         let mut reason = "no law fits the small heaps".to_owned();
+        let form = self.form.clone();
+        let is_provable = |law: &ListLaw| match &form {
+            Some(form) => Ok(tolerant(EARLY_PROOF, meter, || prove(form, law, meter))?.is_some()),
+            None => Ok(false),
+        };
         for (learner, ticks) in LEARNERS {
             for &population in &need.populations {
                 let has_law = |population| {
@@ -231,7 +260,11 @@ impl LawSeeker {
                     && need.populations[0] == Population::Played
                     && !has_law(Population::Played);
                 let is_needless = population == Population::Given && has_law(Population::Played);
-                if has_law(population) || is_hopeless || is_needless {
+                let is_kept =
+                    self.with_inquiry(need.measure, need.populations[0], meter, |first, _| {
+                        Ok(first.keeps(population))
+                    })?;
+                if !is_kept || has_law(population) || is_hopeless || is_needless {
                     continue;
                 }
                 let (has_worked, found) =
@@ -239,9 +272,11 @@ impl LawSeeker {
                         let has_work = inquiry.found.is_none()
                             && ended.is_none()
                             && !inquiry.tried.contains(&learner);
-                        match has_work
-                            .then(|| inquiry.attempt(learner, ticks, meter).map_err(|stop| *stop))
-                        {
+                        match has_work.then(|| {
+                            inquiry
+                                .attempt(learner, ticks, &is_provable, meter)
+                                .map_err(|stop| *stop)
+                        }) {
                             Some(Err(Stop::Declined(why))) => *ended = Some(why),
                             Some(Err(stop)) => return Err(Box::new(stop)),
                             _ => {}

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::examples::{largest_item, tolerant};
+use super::examples::{INVARIANTS, largest_item, tolerant};
 use super::laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
 use super::reductions::{CONSTANTS, Reduced, STRETCHES, SYMMETRY};
 use super::referee::{Hints, Referee, Trial};
@@ -28,21 +28,20 @@ pub(crate) const LIST_METHODS: [&str; 6] =
 const HEAD_START: Ticks = 3 * MILLISECOND;
 const FIRST_TURN: Ticks = 300_000;
 
-/// The weights of search, of a reduction and of the laws. A reduction does all that search does, and sooner.
+/// The shares of search and of the laws. Each reduction has its own.
 const SEARCH_WEIGHT: u64 = 1;
-const REDUCTION_WEIGHT: u64 = 12;
-const LAWS_WEIGHT: u64 = 12;
+const LAWS_WEIGHT: u64 = 24;
 /// What search may spend before the laws get a turn, which cannot be cut short.
-const LAWS_DELAY: Ticks = 8 * MILLISECOND;
+const LAWS_DELAY: Ticks = 5 * MILLISECOND;
 
 /// With `--allow-guess` a conjecture can answer, so less is worth spending on its proof.
 const PROOFS: ProofBudget =
-    ProofBudget { all_lengths: 3000 * MILLISECOND, short_lists: 60 * MILLISECOND };
+    ProofBudget { all_lengths: 3000 * MILLISECOND, short_lists: 30 * MILLISECOND };
 const PROOFS_BESIDE_A_GUESS: ProofBudget =
-    ProofBudget { all_lengths: 250 * MILLISECOND, short_lists: 60 * MILLISECOND };
+    ProofBudget { all_lengths: 250 * MILLISECOND, short_lists: 30 * MILLISECOND };
 
 /// What trying a conjecture at the first heap that is asked about may cost. Later ones get less.
-const FIRST_TRIAL: Ticks = 40 * MILLISECOND;
+const FIRST_TRIAL: Ticks = 20 * MILLISECOND;
 const SHORTEST_TRIAL: Ticks = 30_000;
 
 /// What the search for a best move may cost.
@@ -68,6 +67,8 @@ pub(crate) struct ListMethods {
     head_start: Ticks,
     /// How many answers have come from a conjecture.
     guesses: u64,
+    /// How many games with other parameters had answered from one when this began.
+    guessers: u64,
     /// Why no further law is to be had.
     reason: Option<String>,
     random: fastrand::Rng,
@@ -127,6 +128,7 @@ impl ListMethods {
                     recent: None,
                     head_start: if settings.method.is_some() { 0 } else { HEAD_START },
                     guesses: 0,
+                    guessers: 0,
                     reason: None,
                     random: fastrand::Rng::with_seed(1),
                 })
@@ -148,9 +150,16 @@ impl ListMethods {
         if let Some(label) = self.by_law(solver, question, false, meter)? {
             return Ok(Some(label));
         }
-        let is_guessing = self.guesses > 0 && solver.settings().method.is_none();
-        let quick =
-            if is_guessing { HEAD_START / (self.guesses * self.guesses) } else { self.head_start };
+        if self.recent.is_none()
+            && self.seeker.known.is_empty()
+            && solver.settings().allow_guess
+            && !solver.params().is_empty()
+        {
+            self.guessers = self.seeker.inherit(&self.need(solver, question), meter)?;
+        }
+        let guesses = self.guesses + self.guessers;
+        let is_guessing = guesses > 0 && solver.settings().method.is_none();
+        let quick = if is_guessing { HEAD_START / (guesses * guesses) } else { self.head_start };
         if quick > 0 {
             let before = meter.spent();
             let searched = meter.slice(quick, || search(solver));
@@ -183,8 +192,12 @@ impl ListMethods {
     ) -> Fallible<Option<Int>> {
         let (settings, mut scheduler) =
             (solver.settings().clone(), Scheduler::new(Pace::Gradual { first: FIRST_TURN }));
-        let reductions = (0..self.reductions.iter().flatten().count())
-            .map(|it| (Source::Reduction(it), Account::new(REDUCTION_WEIGHT, 0)));
+        let reductions = self
+            .reductions
+            .iter()
+            .flatten()
+            .enumerate()
+            .map(|(place, it)| (Source::Reduction(place), Account::new(it.weight(), 0)));
         let plain =
             settings.method.is_none().then_some((Source::Search, Account::new(SEARCH_WEIGHT, 0)));
         let learns = settings.lists == Scope::Everything
@@ -247,7 +260,7 @@ impl ListMethods {
                 checked => checked?,
             }
         }
-        let fault = match failure.map(|stop| *stop) {
+        let mut fault = match failure.map(|stop| *stop) {
             Some(Stop::Spent(fault)) => fault,
             Some(Stop::Time) => Fault::out_of_time(),
             Some(Stop::Memory) => Fault::out_of_memory(),
@@ -256,6 +269,8 @@ impl ListMethods {
                 Fault::new("out of reach: no method can answer this").help("try a smaller question")
             }
         };
+        // The methods for numbers all decline a list, which tells the user nothing.
+        fault.notes.retain(|note| !note.contains(") declined: "));
         let mut notes = self.explanation(false);
         let losing = if learns {
             self.seeker.losing(
@@ -288,6 +303,10 @@ impl ListMethods {
         };
         let mut populations =
             self.asker.populations(question.parts.iter().map(largest).max().unwrap_or(0));
+        let is_admitted = |it: &Population| {
+            program.fields.is_one_list() && question.parts.iter().all(|(heap, _)| it.admits(heap))
+        };
+        populations.extend(INVARIANTS.into_iter().filter(is_admitted));
         populations.retain(|it| solver.settings().allow_guess || *it != Population::Given);
         Need {
             measure: if is_sum && solver.has_values() { Measure::Grundy } else { question.measure },
@@ -330,7 +349,9 @@ impl ListMethods {
                     && conjecture.is_learned[player as usize % conjecture.is_learned.len()];
                 let law = match &known.proved {
                     Ok(proved) => proved,
-                    Err(_) if may_guess && is_covered => &conjecture.law,
+                    Err(_) if may_guess && is_covered && conjecture.population.admits(heap) => {
+                        &conjecture.law
+                    }
                     Err(_) => continue,
                 };
                 let Some(label) = tells(known, wanted)
@@ -341,13 +362,16 @@ impl ListMethods {
                     continue;
                 };
                 if known.proved.is_err() {
-                    let ticks =
-                        (FIRST_TRIAL / (self.guesses + 1).saturating_pow(2)).max(SHORTEST_TRIAL);
+                    let ticks = (FIRST_TRIAL
+                        / (self.guesses + self.guessers + 1).saturating_pow(2))
+                    .max(SHORTEST_TRIAL);
                     let trial = tolerant(ticks, meter, || {
                         let variables: Vec<Value> =
                             program.fields.values(heap).chain(params.iter().cloned()).collect();
                         let label = &mut |heap: &[Int], player| {
-                            law.label(program, params, heap, player, meter)
+                            Ok(law
+                                .label(program, params, heap, player, meter)?
+                                .filter(|_| conjecture.population.admits(heap)))
                         };
                         let mut referee = Referee {
                             program,
@@ -374,6 +398,9 @@ impl ListMethods {
                             .refute(&conjecture, heap, player, &meter.unsliced())
                             .map(|()| None);
                     }
+                    if self.guesses == 0 {
+                        self.seeker.note_guess();
+                    }
                     self.guesses += 1;
                 }
                 self.recent = Some((Source::Laws, place));
@@ -395,6 +422,7 @@ impl ListMethods {
         let (program, params) = (&*solver.program, solver.params());
         let is_sum = !matches!(holdings, [only] if only.copies == 1)
             || !program.moves.iter().all(Move::leaves_one_heap);
+        let is_proved = self.method() == Some(FOLDS);
         let (law, mut reduced) = match self.recent {
             Some((Source::Laws, place)) => (Some(&self.seeker.known[place].conjecture), None),
             Some((Source::Reduction(place), _)) => {
@@ -429,7 +457,10 @@ impl ListMethods {
             });
         }
         let label = &mut |heap: &[Int], player| match (law, &mut reduced) {
-            (Some(it), _) => it.law.label(program, params, heap, player, meter),
+            (Some(it), _) => Ok(it
+                .law
+                .label(program, params, heap, player, meter)?
+                .filter(|_| is_proved || it.population.admits(heap))),
             (_, reduced) => reduced
                 .as_mut()
                 .map(|it| it.label((program, params), measure, heap, player, meter))

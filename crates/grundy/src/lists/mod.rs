@@ -20,7 +20,7 @@ mod reductions;
 mod referee;
 
 pub(crate) use cases::{Population, params_of_input};
-pub(crate) use examples::tolerant;
+pub(crate) use examples::{INVARIANTS, tolerant};
 use grundy_rules::typed::Program;
 pub(crate) use laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
 pub(crate) use methods::{FOLDS, GUESS, LIST_METHODS, ListMethods};

@@ -173,6 +173,11 @@ impl Reduced {
         }
     }
 
+    /// Its share of the time, where search has 1. A sum is nearly sure to answer. The others only speed search up.
+    pub(super) fn weight(&self) -> u64 {
+        if let Reduced::Sum(..) | Reduced::Stretches(_) = self { 48 } else { 4 }
+    }
+
     pub(super) fn session(&self) -> Option<&Session> {
         match self {
             Reduced::Sum(_, session)

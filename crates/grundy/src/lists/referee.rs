@@ -104,7 +104,11 @@ fn sample(list: &List, random: &mut Rng, is_complete: &mut bool, meter: &Meter) 
             Ok(Value::List(factors.iter().map(item).collect::<Fallible<Vec<_>>>()?.into()))
         }
         None if round < 6 => list.get(
-            &if round % 2 == 0 { (round / 2).into() } else { &last - Int::from(round / 2) },
+            &if round.is_multiple_of(2) {
+                (round / 2).into()
+            } else {
+                &last - Int::from(round / 2)
+            },
             meter,
         ),
         None => list.get(&uniform(&Int::ZERO, &last, random), meter),

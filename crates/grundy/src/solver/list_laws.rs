@@ -2,7 +2,8 @@
 
 use super::{Query, Session, Sought};
 use crate::lists::{
-    Asker, FOLDS, GUESS, KnownLaw, LawSeeker, Need, Population, ProofBudget, Scope, tolerant,
+    Asker, FOLDS, GUESS, INVARIANTS, KnownLaw, LawSeeker, Need, Population, ProofBudget, Scope,
+    tolerant,
 };
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::stop::{Fallible, Stop};
@@ -163,6 +164,9 @@ pub(crate) fn find(
         Purpose::Judge => Asker::Judge.populations(0),
         Purpose::Prove => vec![Population::Any],
     };
+    populations.extend(
+        INVARIANTS.into_iter().filter(|_| purpose == Purpose::Show && program.fields.is_one_list()),
+    );
     let may_guess = purpose == Purpose::Show || (purpose == Purpose::Judge && settings.allow_guess);
     populations.retain(|it| may_guess || *it != Population::Given);
     let need = Need {
