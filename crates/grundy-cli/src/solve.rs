@@ -36,7 +36,7 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(&self, options: &Options, out: &mut Output) -> Done {
-        options.with_game(&self.game, Some(&self.mover), options.budget(), |_, game| {
+        options.with_game(&self.game, Some(&self.mover), options.budget(), |rules, game| {
             let position = game.position(&self.heaps)?;
             let mut solution = game.solve(&position)?;
             if self.full_value {
@@ -53,7 +53,9 @@ impl Solve {
             if options.json {
                 return write_json(out, &solution);
             }
-            let wording = wording::solution(&json!(solution), self.heaps.len() > 1);
+            // With `heap a[]`, several numbers are the items of one heap.
+            let is_sum = self.heaps.len() > 1 && !rules.is_list();
+            let wording = wording::solution(&json!(solution), is_sum);
             out.headline(&wording.headline, &wording.continuation)?;
             Ok(out.details(&wording, "Winning move: ".len())?)
         })

@@ -296,13 +296,18 @@ impl Moves<'_> {
         let mut windows: Vec<Window> = short.chain(long).collect();
         for rule in self.rules {
             let anchored = |anchor| -> Fallible<Vec<Vec<Edit>>> {
-                windows.iter().map(|it| self.edits(rule, anchor, before, it, meter)).collect()
+                // The windows within a long list are the likeliest to fail, and the cheapest.
+                windows.iter().rev().map(|it| self.edits(rule, anchor, before, it, meter)).collect()
             };
             let edits = match loop_over_places(rule, self.symbols.list) {
                 Some(anchor) => anchored(anchor)?,
                 None => anchored(Anchor::Front).or_else(|_| anchored(Anchor::Back))?,
             };
-            windows.iter_mut().zip(edits).for_each(|(window, edits)| window.edits.extend(edits));
+            windows
+                .iter_mut()
+                .rev()
+                .zip(edits)
+                .for_each(|(window, edits)| window.edits.extend(edits));
         }
         Ok(Edits { symbols: self.symbols, width, windows })
     }

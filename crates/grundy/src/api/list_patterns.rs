@@ -194,6 +194,7 @@ impl Game {
         )?;
         if pattern.losing_heaps.as_ref().is_some_and(Vec::is_empty)
             && found.law().formulas.len() == 1
+            && pattern.covers.is_none()
         {
             pattern = pattern.with_losing(&search.losing, &program);
         }

@@ -6,7 +6,7 @@ use super::cases::{Case, Population, params_of_input};
 use super::constants::{Constants, LARGEST_SMALL};
 use super::examples::tolerant;
 use super::inquiry::{Conjecture, Inquiry, Learner, SMALL_ITEM};
-use super::proving::{ShortProof, prove, prove_short};
+use super::proving::{ShortProof, prove, prove_short, rank};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
@@ -217,6 +217,12 @@ impl LawSeeker {
         Ok(())
     }
 
+    /// Whether the moves are of a kind for which a law can be proved.
+    pub(super) fn may_prove(&self, meter: &Meter) -> Fallible<bool> {
+        let Some(form) = &self.form else { return Ok(false) };
+        Ok(tolerant(EARLY_PROOF, meter, || rank(form, None, meter))?.is_some())
+    }
+
     pub(super) fn note_guess(&self) {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner).guessers += 1;
     }
@@ -304,6 +310,7 @@ impl LawSeeker {
         meter: &Meter,
     ) -> Vec<Heap> {
         let heaps = self.with_inquiry(need.measure, need.populations[0], meter, |inquiry, _| {
+            inquiry.start(meter)?;
             let is_own = |case: &&Case| {
                 let is_same = |(own, its): (&Option<Value>, &Value)| {
                     own.as_ref()

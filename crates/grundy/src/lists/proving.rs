@@ -25,7 +25,7 @@ pub(crate) enum ShortProof {
     BreaksAt(Heap),
 }
 
-fn rank(form: &Form, largest_item: Option<&Int>, meter: &Meter) -> Fallible<ListRank> {
+pub(super) fn rank(form: &Form, largest_item: Option<&Int>, meter: &Meter) -> Fallible<ListRank> {
     let (fields, item) = (&form.program.fields, unused_name("x", &form.program));
     let (numbers, lists): (Vec<_>, Vec<_>) =
         fields.iter().partition(|field| field.depth == Depth::Number);

@@ -164,12 +164,9 @@ pub(crate) fn find(
         Purpose::Judge => Asker::Judge.populations(0),
         Purpose::Prove => vec![Population::Any],
     };
-    populations.extend(
-        INVARIANTS.into_iter().filter(|_| purpose == Purpose::Show && program.fields.is_one_list()),
-    );
     let may_guess = purpose == Purpose::Show || (purpose == Purpose::Judge && settings.allow_guess);
     populations.retain(|it| may_guess || *it != Population::Given);
-    let need = Need {
+    let mut need = Need {
         measure: if splits { Measure::Grundy } else { measure },
         populations,
         proofs: PROOFS,
@@ -180,6 +177,14 @@ pub(crate) fn find(
             Ok(()) => {
                 search.found =
                     seeker.known.pop_if(|it| it.proved.is_ok() || may_guess).map(FoundLaw::of)
+            }
+            // A law of so few lists is shown only where there is no other.
+            Err(Stop::Declined(_))
+                if purpose == Purpose::Show
+                    && program.fields.is_one_list()
+                    && !need.populations.ends_with(&INVARIANTS) =>
+            {
+                need.populations.extend(INVARIANTS)
             }
             Err(Stop::Declined(reason)) => {
                 search.reason = reason;

@@ -128,6 +128,7 @@ impl Case {
             "runs" | "theorem" | "segments" => board == Board::Line,
             "octal" | "splits" => matches!(board, Board::Splits | Board::Code),
             "period" | "table" => !self.rules.0.fields.has_lists(),
+            _ if crate::lists::LIST_METHODS.contains(method) => self.rules.0.fields.has_lists(),
             _ => true,
         };
         let mut methods: Vec<&str> = Setup::methods().filter(is_worth_trying).collect();

@@ -89,7 +89,7 @@ fn a_conjecture_answers_only_if_it_is_allowed_and_says_what_it_was_tested_on() {
             && pattern.tested_on.is_some()
             && pattern.proved_to_length >= Some(2.into())
     );
-    cards.set_budget(Budget::default().time(Some(std::time::Duration::from_secs(2))));
+    let mut cards = game(CARDS, Setup::default().method("guess"));
     let error = cards.eval("wins([x // 2 for x in 0 to 99999])", &mut vec![]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::OutOfReach);
     assert!(

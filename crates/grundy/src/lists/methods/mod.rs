@@ -1,15 +1,17 @@
 //! Lets search, the reductions and the laws take turns at a question about lists.
 
+mod best_move;
+
 use std::sync::{Arc, Mutex};
 
-use super::examples::{INVARIANTS, largest_item, tolerant};
-use super::laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
-use super::reductions::{CONSTANTS, Reduced, STRETCHES, SYMMETRY};
-use super::referee::{Hints, Referee, Trial};
-use super::{Population, Scope};
 use crate::Evidence;
+use crate::lists::examples::{INVARIANTS, largest_item, tolerant};
+use crate::lists::laws::{Asker, Inquiries, KnownLaw, LawSeeker, Need, ProofBudget};
+use crate::lists::reductions::{CONSTANTS, Reduced, STRETCHES, SYMMETRY};
+use crate::lists::referee::{Hints, Referee, Trial};
+use crate::lists::{Population, Scope};
 use crate::planner::scheduler::{Account, Pace, Scheduler, TurnEnd};
-use crate::solver::{Choice, Holding, Solver};
+use crate::solver::Solver;
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, Stop, decline};
@@ -28,11 +30,12 @@ pub(crate) const LIST_METHODS: [&str; 6] =
 const HEAD_START: Ticks = 3 * MILLISECOND;
 const FIRST_TURN: Ticks = 300_000;
 
-/// The shares of search and of the laws. Each reduction has its own.
-const SEARCH_WEIGHT: u64 = 1;
-const LAWS_WEIGHT: u64 = 24;
-/// What search may spend before the laws get a turn, which cannot be cut short.
-const LAWS_DELAY: Ticks = 5 * MILLISECOND;
+/// The share of the time that the laws get where search has 1, and what search may spend before their
+/// first step, which cannot be cut short. They get much where a conjecture may answer, less where only
+/// a proof will do, and little where there can be none: a conjecture is then only a hint to the user.
+const LAWS_FOR_A_GUESS: (u64, Ticks) = (24, 5 * MILLISECOND);
+const LAWS_FOR_A_PROOF: (u64, Ticks) = (3, 20 * MILLISECOND);
+const LAWS_FOR_A_HINT: (u64, Ticks) = (1, 2000 * MILLISECOND);
 
 /// With `--allow-guess` a conjecture can answer, so less is worth spending on its proof.
 const PROOFS: ProofBudget =
@@ -65,6 +68,7 @@ pub(crate) struct ListMethods {
     /// What gave the last answer, and for a law its place among those that are known.
     recent: Option<(Source, usize)>,
     head_start: Ticks,
+    may_prove: bool,
     /// How many answers have come from a conjecture.
     guesses: u64,
     /// How many games with other parameters had answered from one when this began.
@@ -129,6 +133,7 @@ impl ListMethods {
                     head_start: if settings.method.is_some() { 0 } else { HEAD_START },
                     guesses: 0,
                     guessers: 0,
+                    may_prove: false,
                     reason: None,
                     random: fastrand::Rng::with_seed(1),
                 })
@@ -179,6 +184,9 @@ impl ListMethods {
             let heaps: Vec<Int> =
                 parts.iter().filter_map(|(heap, _)| heap.iter().max().cloned()).collect();
             self.reductions = Some(Reduced::all(solver, &heaps, &meter.unsliced())?);
+            let needs_proof =
+                solver.settings().lists == Scope::Everything && !solver.settings().allow_guess;
+            self.may_prove = needs_proof && self.seeker.may_prove(&meter.unsliced())?;
         }
         self.take_turns(solver, question, meter, search)
     }
@@ -198,13 +206,17 @@ impl ListMethods {
             .flatten()
             .enumerate()
             .map(|(place, it)| (Source::Reduction(place), Account::new(it.weight(), 0)));
-        let plain =
-            settings.method.is_none().then_some((Source::Search, Account::new(SEARCH_WEIGHT, 0)));
+        let plain = settings.method.is_none().then_some((Source::Search, Account::new(1, 0)));
+        let (weight, delay) = match self.may_prove {
+            _ if settings.allow_guess => LAWS_FOR_A_GUESS,
+            true => LAWS_FOR_A_PROOF,
+            false => LAWS_FOR_A_HINT,
+        };
         let learns = settings.lists == Scope::Everything
             && settings.method.is_none_or(|it| [GUESS, FOLDS].contains(&it));
         for (source, fresh) in reductions
             .chain(plain)
-            .chain(learns.then_some((Source::Laws, Account::new(LAWS_WEIGHT, LAWS_DELAY))))
+            .chain(learns.then_some((Source::Laws, Account::new(weight, delay))))
         {
             let known = self.accounts.iter().find(|(known, _)| *known == source);
             scheduler.enter(source, known.map_or(fresh, |(_, account)| *account), None);
@@ -282,6 +294,12 @@ impl ListMethods {
         } else {
             vec![]
         };
+        if learns && !settings.allow_guess && self.seeker.known.is_empty() && self.reason.is_none()
+        {
+            notes.push(
+                "with --allow-guess, the time goes to the search for a conjecture".to_owned(),
+            );
+        }
         if !losing.is_empty() {
             let heaps: Vec<String> =
                 losing.iter().map(|heap| solver.program.fields.show(heap)).collect();
@@ -408,102 +426,6 @@ impl ListMethods {
             }
             Ok(None)
         })
-    }
-
-    /// A best move, if the last answer came from one of these methods. It is `Some(None)` if there is
-    /// none, or if there are too many moves to find one.
-    pub(crate) fn best_move<'a>(
-        &mut self,
-        solver: &Solver,
-        holdings: &'a [Holding],
-        player: Player,
-        meter: &Meter,
-    ) -> Fallible<Option<Option<Choice<'a>>>> {
-        let (program, params) = (&*solver.program, solver.params());
-        let is_sum = !matches!(holdings, [only] if only.copies == 1)
-            || !program.moves.iter().all(Move::leaves_one_heap);
-        let is_proved = self.method() == Some(FOLDS);
-        let (law, mut reduced) = match self.recent {
-            Some((Source::Laws, place)) => (Some(&self.seeker.known[place].conjecture), None),
-            Some((Source::Reduction(place), _)) => {
-                (None, self.reductions.iter_mut().flatten().nth(place))
-            }
-            _ => return Ok(None),
-        };
-        let measure = match law {
-            Some(it) if it.population == Population::Given => return Ok(Some(None)),
-            Some(it) => it.law.measure,
-            None if program.is_scored() => Measure::Score,
-            None if is_sum => Measure::Grundy,
-            None => Measure::Outcome,
-        };
-        // Without an end to play, a move that keeps a win may lead in a circle.
-        let inner = reduced.as_ref().and_then(|it| it.session()?.current());
-        let can_draw = !program.is_win_or_lose() && !program.is_scored() && law.is_none();
-        if inner.is_some_and(Solver::has_cycles) || can_draw || (is_sum && !solver.has_values()) {
-            return Ok(None);
-        }
-        let mut hints = vec![];
-        for Holding { heap, .. } in holdings {
-            let variables: Vec<Value> =
-                program.fields.values(heap).chain(params.iter().cloned()).collect();
-            hints.push(match (law, &mut reduced) {
-                (Some(it), _) => Hints::of_law(&it.law, &variables, meter)?,
-                (_, Some(reduced)) if !is_sum => {
-                    tolerant(MOVE_SEARCH, meter, || reduced.hints(heap, player, meter))?
-                        .unwrap_or_default()
-                }
-                _ => Hints::default(),
-            });
-        }
-        let label = &mut |heap: &[Int], player| match (law, &mut reduced) {
-            (Some(it), _) => Ok(it
-                .law
-                .label(program, params, heap, player, meter)?
-                .filter(|_| is_proved || it.population.admits(heap))),
-            (_, reduced) => reduced
-                .as_mut()
-                .map(|it| it.label((program, params), measure, heap, player, meter))
-                .transpose(),
-        };
-        let mut referee = Referee { program, params, misere: solver.misere, measure, label, meter };
-        let worths = holdings
-            .iter()
-            .map(|it| referee.worth(&it.heap, player))
-            .collect::<Fallible<Option<Vec<Int>>>>()?;
-        let worths = worths.unwrap_or_default();
-        let total = worths
-            .iter()
-            .zip(holdings)
-            .filter(|(_, it)| it.copies.is_odd())
-            .fold(Int::ZERO, |sum, (it, _)| sum ^ it);
-        for ((holding, worth), hints) in holdings.iter().zip(worths).zip(hints) {
-            let wanted = if measure == Measure::Grundy { &worth ^ &total } else { worth.clone() };
-            let has_ended = solver.program.victor(
-                &holding.heap,
-                player,
-                &mut grundy_rules::typed::Machine::new(
-                    &program.library,
-                    &mut referee.frame(),
-                    meter,
-                ),
-            )?;
-            if has_ended.is_some()
-                || (measure == Measure::Grundy && wanted >= worth)
-                || (measure == Measure::Outcome && worth.is_zero())
-            {
-                continue;
-            }
-            let mut find = || referee.find_move(&holding.heap, player, &hints, &|it| *it == wanted);
-            if let Some(found) = tolerant(MOVE_SEARCH, meter, &mut find)?.flatten() {
-                return Ok(Some(Some((holding, found))));
-            }
-            let all = tolerant(MOVE_SEARCH / 4, meter, || {
-                referee.first_move(&holding.heap, player, &|it| *it == wanted)
-            })?;
-            return Ok(Some(all.flatten().map(|found| (holding, found))));
-        }
-        Ok(Some(None))
     }
 
     pub(crate) fn forget_last_answer(&mut self) {
