@@ -49,3 +49,15 @@ def test_a_function_may_predict_a_score_of_either_sign():
     game = grundy.Game("heap n; move n - 1 gains -2")
     assert game.check(lambda n: -2 * (n % 2), where="n < 40", time_limit=1)
     assert game.check(lambda n: 2 * (n % 2)).counterexample == {"n": 1}
+
+
+def test_a_game_on_lists_has_a_law_and_claims_range_over_lists():
+    game = grundy.Game("staircase-nim")
+    pattern = game.pattern(outcomes=True)
+    assert (pattern.formula, pattern.evidence) == ("nim_sum(stairs[1::2]) == 0", "proved")
+    assert pattern.losing[:3] == ((), (0,), (1,))
+    assert "[]  [0]  [1]" in pattern._repr_html_()
+    assert not game.wins([7, 10**18, 3, 10**18])
+    report = game.check("loses(p) == (nim_sum(p) == 0)")
+    assert report.counterexample == {"p": [1]}
+    assert str(report).startswith("Refuted at p = [1].")

@@ -166,3 +166,9 @@ onPage("a scoring game has a law of scores, and play keeps the points", async (p
   await page.getByRole("button", { name: "take 2 from 2" }).click();
   await sees("#status", "You lead by 1. You win!");
 });
+
+onPage("a game on lists shows its law", async (page, sees) => {
+  await page.selectOption("#examples", "staircase-nim");
+  await sees("#outcomes-law", "nim_sum(stairs[1::2]) == 0");
+  await sees("#outcomes-law .badge", "Proved");
+});
