@@ -268,7 +268,12 @@ impl<'m> Cuts<'m> {
     ) -> Fallible<Automaton> {
         let (meanings, mut logic) = (self.meanings(cut, &self.contents(cut)), self.logic());
         let meaning = |expr: &Expr| reduced(&substitute_all(expr, &meanings));
-        let exists = self.at(&self.require, cut, &Contents::after(edit)?);
+        // The folds tell nothing of a list with too large an item, so such a list may exist.
+        let after = Contents::after(edit)?;
+        let exists = apply(
+            Op::Or,
+            [not(self.are_covered(&after.items)), self.at(&self.require, cut, &after)],
+        );
         let demands = [&exists].into_iter().chain(conditions).map(|it| Stage::If(it.clone()));
         let stages: Vec<Stage> =
             edit.stages.iter().cloned().chain(demands).map(|it| it.map(&meaning)).collect();

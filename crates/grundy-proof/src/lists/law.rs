@@ -28,7 +28,7 @@ pub struct ListLaw {
     /// The Grundy value, the score, or the condition under which the player to move loses. There is
     /// one for each player if the heap does not tell who moves, and it matters.
     pub formulas: Vec<ListFormula>,
-    /// It says nothing of a list that has a larger item.
+    /// It says nothing of a list that has a larger item, nor where its formula has no value.
     pub largest_item: Option<Int>,
 }
 
@@ -95,7 +95,9 @@ impl ListFormula {
         let value =
             |(slot, value): (usize, &Option<Value>)| Some((slot, Expr::constant(value.clone()?)));
         let params: Vec<_> = (form.arity()..).zip(&form.params).filter_map(value).collect();
-        Ok((substitute_all(&expr, &params), slots))
+        // Its own variables must not capture those of a move that is put into it.
+        let own = |slot| if slot < variables { slot } else { slot + form.library.slots };
+        Ok((renamed(&substitute_all(&expr, &params), &own), slots + form.library.slots))
     }
 }
 

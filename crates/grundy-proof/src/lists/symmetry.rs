@@ -119,8 +119,13 @@ impl Analysis {
         if is_number { kind } else { self.see(kind) }
     }
 
+    /// What a variable stands for in the loop that bound it last. Unrolled rules share their slots.
+    fn variable(&self, slot: Slot) -> Element {
+        self.variables.iter().rfind(|it| it.0 == slot).map_or(Element::Plain, |it| it.1)
+    }
+
     fn is_place(&self, expr: &Expr) -> bool {
-        self.variables.iter().any(|(slot, it)| *it == Element::Place && *expr == Expr::var(*slot))
+        matches!(expr.node, Node::Var(slot) if self.variable(slot) == Element::Place)
     }
 
     /// Takes in a loop or a filter, and says in what order its rounds come.
@@ -138,7 +143,11 @@ impl Analysis {
                 self.variables.extend(slots.iter().copied().zip([Element::Place, Element::Item]));
                 Order::Aligned
             }
-            Clause::Unpack(_, list) => self.see_all([list]).order,
+            Clause::Unpack(slots, list) => {
+                let order = self.see_all([list]).order;
+                self.variables.extend(slots.iter().map(|slot| (*slot, Element::Plain)));
+                order
+            }
         }
     }
 
@@ -146,9 +155,7 @@ impl Analysis {
         let number = |element| Kind { element, order: Order::Fixed };
         match &expr.node {
             Node::Var(0) => Kind { element: Element::Item, order: Order::Aligned },
-            Node::Var(slot) => number(
-                self.variables.iter().rfind(|it| it.0 == *slot).map_or(Element::Plain, |it| it.1),
-            ),
+            Node::Var(slot) => number(self.variable(*slot)),
             _ if range_ends(expr) == Some((Expr::int(0), plus(length(0), -1))) => {
                 Kind { element: Element::Place, order: Order::Aligned }
             }
@@ -279,6 +286,7 @@ impl Symmetry {
         };
         analysis.see_all(game.conditions());
         for rule in game.rules() {
+            analysis.variables.clear();
             for clause in super::derived::clauses_of(&rule.stages) {
                 analysis.enter(&clause);
             }

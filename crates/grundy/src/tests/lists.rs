@@ -85,6 +85,11 @@ const REDUCIBLE: &[(&str, u64, &str)] = &[
     ),
     (
         "symmetry",
+        3,
+        "move replace(a, i, a[i] - m) for m in {[1, 2]|[2, 1]} for i in {0 to len(a) - m|0 to len(a) - 1|m - 1 to len(a) - 1} {|if sum(a) > 1}",
+    ),
+    (
+        "symmetry",
         6,
         "move a[1:] if a and a[0] {% 3 == 1|> 2|< len(a)}; move a[{2|3}:] if len(a) > 1; {win if count(a, 2) == 2|move reversed(a)[1:] if a and a[-1] % 2 == 0}",
     ),

@@ -122,3 +122,14 @@ fn a_name_that_is_used_as_a_list_ranges_over_lists() {
     let failing = game(NIM, Setup::default()).check(Claim::new("max(p) * 0 == 0")).unwrap_err();
     assert!(failing.to_string().contains("p = []"), "{failing}");
 }
+
+#[test]
+fn each_unrolled_rule_is_read_apart_from_the_others() {
+    let rules = "heap a[]; move replace(a, i, a[i] - m) for m in [1, 2] for i in 0 to len(a) - m if sum(a) > 1";
+    assert_eq!(eval(rules, "grundy([6, 5, 4, 3, 2, 1]), wins([0, 2, 0])"), "0 true");
+}
+
+#[test]
+fn a_move_to_an_item_that_the_law_does_not_cover_is_a_move() {
+    assert!(!is_accepted(include_str!("too_large_an_item.json")));
+}
