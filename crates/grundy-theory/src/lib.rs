@@ -14,6 +14,7 @@ pub mod misere;
 pub mod partisan;
 pub mod periods;
 pub mod primes;
+pub mod progressions;
 pub mod retrograde;
 pub mod walsh;
 mod word_factors;

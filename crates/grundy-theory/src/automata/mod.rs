@@ -9,7 +9,9 @@
 
 mod atoms;
 mod numeration;
+mod quadratic;
 mod solutions;
+mod totals;
 
 use std::cell::RefCell;
 use std::hash::Hash;
@@ -17,7 +19,9 @@ use std::hash::Hash;
 pub use atoms::Affine;
 use foldhash::{HashMap, HashMapExt};
 pub use numeration::{Numeration, Worth};
+pub use quadratic::Surd;
 use smallvec::SmallVec;
+pub use totals::Total;
 
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, decline};
