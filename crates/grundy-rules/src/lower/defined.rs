@@ -7,9 +7,11 @@
 //!
 //! The limits on the size of numbers are no part of it: they bound the program, not the meaning.
 
-use super::algebra::{apply, at_most, normalise, not, times, truth, written_items};
+use super::algebra::{
+    apply, at_most, normalise, not, plus, range_ends, times, truth, written_items,
+};
 use super::inline::Inliner;
-use crate::typed::{Clause, Expr, Fold, ListOp, Node, Op};
+use crate::typed::{Clause, Expr, Fold, ListOp, Node, Op, Slot};
 use grundy_base::stop::{Fallible, decline};
 
 pub(super) struct Definedness<'a, 'b> {
@@ -179,19 +181,33 @@ impl Definedness<'_, '_> {
         } else {
             let slot = self.inliner.variables.fresh(1);
             let round = self.round(clause, Expr::var(slot), rest, item, stops_at)?;
-            let mut over_all = |fold: Fold, item: Expr| {
-                let each = Node::Comprehension(vec![Clause::For(slot, value.clone())], item.into());
-                self.inliner.finish(Expr::list(ListOp::Fold(fold), [each.into()]))
+            let mut defined = match round.defined == always() {
+                true => always(),
+                false => self.over(Fold::All, slot, &value, round.defined.clone())?,
             };
-            // Where the loop stops is not followed, so only a loop that never fails can be told.
-            if round.defined != always() && over_all(Fold::All, round.defined)? != always() {
-                return decline("a loop in the expression may fail");
+            if defined != always() && stops_at.is_some() {
+                // A round is evaluated only if no earlier one has ended the loop.
+                let Some((low, _)) = range_ends(&value) else {
+                    return decline("a loop in the expression may fail");
+                };
+                let earlier = self.inliner.variables.fresh(1);
+                let stops = self.round(clause, Expr::var(earlier), rest, item, stops_at)?.stops;
+                let before = Expr::list(ListOp::To, [low, plus(Expr::var(slot), -1)]);
+                let has_ended = self.over(Fold::Any, earlier, &before, stops)?;
+                defined = self.over(Fold::All, slot, &value, unless(has_ended, round.defined))?;
             }
-            let stops =
-                if stops_at.is_some() { over_all(Fold::Any, round.stops)? } else { round.stops };
-            Loop { defined: always(), stops }
+            let stops = match stops_at {
+                Some(_) => self.over(Fold::Any, slot, &value, round.stops)?,
+                None => round.stops,
+            };
+            Loop { defined, stops }
         };
         Ok(Loop { defined: both(first, inner.defined), ..inner })
+    }
+
+    fn over(&mut self, fold: Fold, slot: Slot, list: &Expr, item: Expr) -> Fallible<Expr> {
+        let each = Node::Comprehension(vec![Clause::For(slot, list.clone())], item.into());
+        self.inliner.finish(Expr::list(ListOp::Fold(fold), [each.into()]))
     }
 
     /// The rest of a loop, for one value of its first variable.

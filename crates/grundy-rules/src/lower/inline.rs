@@ -30,17 +30,13 @@ pub(super) struct Inliner<'a> {
 
 /// An expression with the machine's variables and parameters written in, and the slots it needs.
 pub fn specialise(expr: &Expr, machine: &mut Machine) -> Fallible<(Expr, usize)> {
-    let params = (0..machine.library.params.len()).map(|param| machine.param(param).ok()).collect();
-    let mut inliner = Inliner::new(machine.library, 0, params, machine.meter);
-    for (slot, binding) in inliner.bindings.iter_mut().enumerate() {
-        *binding = Some(Expr::constant(machine.get(slot).clone()));
-    }
-    for (function, constant) in inliner.constants.iter_mut().enumerate() {
-        *constant = machine.frame.kept(function).cloned().map(Expr::constant);
-    }
-    // Folding would run the very loop that is to be compiled.
-    inliner.folding_left = MILLISECOND / 10;
+    let mut inliner = Inliner::of_machine(machine);
     Ok((inliner.expr(expr)?, inliner.variables.count()))
+}
+
+/// The same, with the failures that the normal form may have dropped.
+pub fn specialise_faithfully(expr: &Expr, machine: &mut Machine) -> Fallible<Faithful> {
+    Inliner::of_machine(machine).faithful(expr)
 }
 
 /// The normal form of an expression over the first `variables` slots, and the slots it needs. It may
@@ -76,14 +72,18 @@ pub fn faithful(
     params: Vec<Option<Value>>,
     meter: &Meter,
 ) -> Fallible<Faithful> {
-    let mut inliner = Inliner::new(library, variables, params, meter);
-    let value = inliner.expr(expr)?;
-    let mut condition = |shows_questions: bool| {
-        let defined = Definedness { inliner: &mut inliner, shows_questions }.of(expr)?;
-        Fallible::Ok(inliner.variables.renamer([]).separate(&defined))
-    };
-    let (defined, asked) = (condition(false)?, condition(true)?);
-    Ok(Faithful { value, defined, asked, slots: inliner.variables.count() })
+    faithful_open(expr, library, variables, (params, vec![]), meter)
+}
+
+/// The same, where some parameters stay variables. Each of those comes with its slot.
+pub fn faithful_open(
+    expr: &Expr,
+    library: &Library,
+    variables: usize,
+    (params, open): (Vec<Option<Value>>, Vec<(usize, Slot)>),
+    meter: &Meter,
+) -> Fallible<Faithful> {
+    Inliner { open, ..Inliner::new(library, variables, params, meter) }.faithful(expr)
 }
 
 /// The normal form of an expression over the first `variables` slots, and the slots it needs. It
@@ -126,6 +126,29 @@ impl<'a> Inliner<'a> {
             variables: Variables::new(arity),
             folding_left: FOLDING,
         }
+    }
+
+    fn of_machine(machine: &mut Machine<'a>) -> Inliner<'a> {
+        let params = (0..machine.library.params.len()).map(|it| machine.param(it).ok()).collect();
+        let mut inliner = Inliner::new(machine.library, 0, params, machine.meter);
+        for (slot, binding) in inliner.bindings.iter_mut().enumerate() {
+            *binding = Some(Expr::constant(machine.get(slot).clone()));
+        }
+        for (function, constant) in inliner.constants.iter_mut().enumerate() {
+            *constant = machine.frame.kept(function).cloned().map(Expr::constant);
+        }
+        // Folding would run the very loop that is to be spared.
+        Inliner { folding_left: MILLISECOND / 10, ..inliner }
+    }
+
+    fn faithful(mut self, expr: &Expr) -> Fallible<Faithful> {
+        let value = self.expr(expr)?;
+        let mut condition = |shows_questions: bool| {
+            let defined = Definedness { inliner: &mut self, shows_questions }.of(expr)?;
+            Fallible::Ok(self.variables.renamer([]).separate(&defined))
+        };
+        let (defined, asked) = (condition(false)?, condition(true)?);
+        Ok(Faithful { value, defined, asked, slots: self.variables.count() })
     }
 
     /// The normal form of a typed expression.

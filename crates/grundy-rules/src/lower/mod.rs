@@ -187,6 +187,16 @@ impl Form {
 }
 
 impl Stage {
+    pub fn of(clause: &Clause) -> Stage {
+        match clause {
+            Clause::If(condition) => Stage::If(condition.clone()),
+            Clause::For(slot, list) if let Some((low, high)) = algebra::range_ends(list) => {
+                Stage::Range(Range::new(*slot, low, high))
+            }
+            _ => Stage::Each(clause.clone()),
+        }
+    }
+
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Stage::If(condition) => vec![condition],

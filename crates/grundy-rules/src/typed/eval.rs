@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::list_ops::Folding;
 use super::{Clause, Depth, Expr, Library, List, ListOp, Node, Op, Question, Slot, Value};
+use crate::lower::inline::Faithful;
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault, fault};
@@ -15,6 +16,11 @@ pub trait Oracle {
 
     /// The answer for the first player on one heap, if it is at hand.
     fn recall(&mut self, question: Question, heap: &[Int], frame: &Frame) -> Option<Int>;
+
+    /// The value of a fold over a long loop, if the game's laws give it without running the loop.
+    fn total(&mut self, _fold: &Faithful, _frame: &Frame) -> Fallible<Option<Int>> {
+        Ok(None)
+    }
 }
 
 /// The variables of an evaluation, kept between evaluations.
@@ -184,6 +190,18 @@ impl<'a> Machine<'a> {
                     folding.finish()
                 };
                 self.accelerated(expr, run)
+            }
+            // Ranges that are only put end to end may be far too long to write out.
+            Node::Comprehension(clauses, item)
+                if let Some((Clause::For(slot, list), outer)) = clauses.split_last()
+                    && item.node == Node::Var(*slot) =>
+            {
+                let mut lists = vec![];
+                self.clauses(outer, &mut |machine| {
+                    lists.push(machine.list(list)?);
+                    Ok(true)
+                })?;
+                List::joined(lists, meter).map(Value::List)
             }
             Node::Comprehension(clauses, item) => {
                 let mut items = vec![];

@@ -148,9 +148,18 @@ impl Fields {
         self.iter().map(|field| field.name.as_str()).collect()
     }
 
-    /// Appends a number that has no default.
-    pub fn push_number(&mut self, name: String) {
-        self.all.push(HeapField { name, depth: Depth::Number, default: None });
+    /// These fields with their defaults changed, and then more numbers. A user must give them all.
+    pub fn with_numbers(
+        &self,
+        names: impl Iterator<Item = String>,
+        change: impl Fn(&Expr) -> Expr,
+    ) -> Fields {
+        let own = self
+            .iter()
+            .map(|it| HeapField { default: it.default.as_ref().map(&change), ..it.clone() });
+        let more = names.map(|name| HeapField { name, depth: Depth::Number, default: None });
+        let all: Vec<HeapField> = own.chain(more).collect();
+        Fields { given: all.len(), all }
     }
 
     /// How many numbers each heap has; `None` if a field is a list, so that heaps differ in length.

@@ -36,6 +36,8 @@ pub type Visitor<'a> = dyn FnMut(Value) -> Fallible<bool> + 'a;
 
 /// Lists up to this long are cheaper to copy than to keep lazy.
 const SHORT: i64 = 64;
+/// An item of a chain takes a walk along its links to find, so shorter ranges are written out.
+const LONG_RANGE: i64 = 1 << 12;
 
 impl Value {
     pub fn text(text: impl Into<String>) -> Value {
@@ -165,13 +167,39 @@ impl List {
         if self.len(meter)?.is_zero() {
             return Ok(other.clone());
         }
-        let links = |list: &List| {
-            if let Items::Chain(links) = list.items() { links.clone() } else { vec![list.clone()] }
-        };
-        let links = [links(self), links(other)].concat();
+        let links = [self.links(), other.links()].concat();
         meter.tick(links.len() as u64 * 10)?;
         meter.reserve(links.len() as u64 * 32)?;
         Ok(List::new(Items::Chain(links)))
+    }
+
+    /// The items of one list after another.
+    pub(super) fn joined(lists: Vec<List>, meter: &Meter) -> Fallible<List> {
+        let (mut links, mut items) = (vec![], vec![]);
+        for list in lists {
+            meter.tick(20)?;
+            if list.long_range().is_none() {
+                items.append(&mut list.to_vec(meter)?);
+                continue;
+            }
+            links.extend((!items.is_empty()).then(|| List::from(std::mem::take(&mut items))));
+            links.push(list);
+        }
+        if links.is_empty() {
+            return Ok(items.into());
+        }
+        links.push(items.into());
+        Ok(List::new(Items::Chain(links)))
+    }
+
+    /// The ends of a range that is not worth writing out.
+    pub fn long_range(&self) -> Option<(Int, Int)> {
+        self.as_range().filter(|(low, high)| high - low >= LONG_RANGE)
+    }
+
+    /// The lists that this one is made of, end to end.
+    pub fn links(&self) -> &[List] {
+        if let Items::Chain(links) = self.items() { links } else { std::slice::from_ref(self) }
     }
 
     /// The items as machine words, if that is how they are stored.
