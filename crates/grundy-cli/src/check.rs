@@ -16,7 +16,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::failure::{Done, Failure, warn};
 use crate::options::{GameName, Options, assignment, seconds};
-use crate::output::{Output, write_json};
+use crate::output::{Output, save, write_json};
 use crate::runner::Runner;
 use crate::setup::DEFAULT_LIMIT;
 
@@ -48,6 +48,9 @@ pub struct Check {
     /// Make NAME(heap) the Grundy value in another game
     #[arg(long, value_name = "NAME=GAME", conflicts_with = "command", value_parser = assignment)]
     with: Vec<(String, String)>,
+    /// Save the proof of a claim about single heaps, for `grundy verify`
+    #[arg(long, value_name = "FILE", conflicts_with = "command")]
+    certificate: Option<std::path::PathBuf>,
     /// The longest that one run of the program may take
     #[arg(long, value_name = "SECONDS", default_value = "2", conflicts_with = "claim", value_parser = seconds)]
     run_limit: Duration,
@@ -109,6 +112,11 @@ impl Check {
             bar.finish_and_clear();
             let report = report?;
             verdict = report.verdict;
+            match (&self.certificate, report.certificate()) {
+                (Some(path), Some(certificate)) => save(path, (certificate + "\n").as_bytes())?,
+                (Some(_), None) => warn("the claim was not proved as its own induction hypothesis, so no certificate was written"),
+                (None, _) => {}
+            }
             if options.json {
                 return write_json(out, &report);
             }

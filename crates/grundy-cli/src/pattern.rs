@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use grundy::{Int, Law, Quantity, Run};
+use grundy::{Export, Int, Law, Quantity, Run};
 use grundy_service::quantity;
 use grundy_service::wording::{self, LONGEST_LIST};
 use serde_json::json;
@@ -21,7 +21,9 @@ use crate::progress::Progress;
 #[command(after_help = "Examples:
   grundy pattern subtraction -p s=2,4,7
   grundy pattern furlo-rublo --to 1e100
-  grundy pattern wythoff --outcomes --certificate wythoff.json")]
+  grundy pattern wythoff --outcomes --certificate wythoff.json
+  grundy pattern wythoff --outcomes --export walnut
+  grundy pattern 'param k; heap n; move n - t for t in [1, 2, k]' --outcomes")]
 pub struct Pattern {
     #[command(flatten)]
     game: GameName,
@@ -34,6 +36,9 @@ pub struct Pattern {
     /// Save the proof, for `grundy verify`
     #[arg(long, value_name = "FILE")]
     certificate: Option<PathBuf>,
+    /// Print the law's automaton for Walnut, or for Graphviz
+    #[arg(long, value_name = "TOOL", value_parser = ["walnut", "dot"], conflicts_with_all = ["to", "certificate"])]
+    export: Option<String>,
     #[command(flatten)]
     checkpoint: Checkpoint,
     #[command(flatten)]
@@ -46,7 +51,7 @@ pub struct Pattern {
   grundy pattern mark --certificate mark.json
   grundy verify mark.json")]
 pub struct Verify {
-    /// A file from `grundy pattern --certificate`
+    /// A file from `grundy pattern --certificate` or `grundy check --certificate`
     certificate: PathBuf,
 }
 
@@ -56,6 +61,17 @@ impl Pattern {
         let limit = self.to.as_deref().map(str::parse).transpose()?;
         options.with_game(&self.game, Some(&self.mover), budget, |_, game| {
             let quantity = quantity(game, self.outcomes);
+            if let Some(tool) = &self.export {
+                let format = if tool == "walnut" { Export::Walnut } else { Export::Dot };
+                let text = self.checkpoint.around(game, quantity, |game| {
+                    let _shown = progress;
+                    Ok(game.export(quantity, format)?)
+                })?;
+                return match options.json {
+                    true => write_json(out, &json!({ "export": text })),
+                    false => Ok(write!(out, "{text}")?),
+                };
+            }
             let pattern = self.checkpoint.around(game, quantity, |game| {
                 let _shown = progress;
                 Ok(game.pattern(quantity, limit)?)

@@ -1,11 +1,13 @@
 //! What a saved proof holds, and how each kind is checked.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::families::{Family, recognise};
 use crate::guy_smith::GuySmith;
+use crate::hypothesis::{AssertedLaw, ClaimProof, read_rank};
 use crate::induction::Induction;
 use crate::law::Kind;
 use crate::lists::{ListFormula, ListLaw, ListRank, Precision, Reduction, prove_by_folds};
@@ -28,7 +30,7 @@ use grundy_theory::grid::Grid;
 use grundy_theory::guy_smith::Period;
 use grundy_theory::periods::Sequence;
 
-const MAX_RANK: usize = 16;
+pub(crate) const MAX_RANK: usize = 16;
 
 /// A proof that needs a table gets a plain one if that takes no longer than this.
 const PLAIN_TABLE: Ticks = 50 * MILLISECOND;
@@ -70,6 +72,12 @@ pub enum Proof {
     },
     /// A list is a sum of heaps, and this is the proof of those heaps' values.
     Reduced { reduction: Reduction, heaps: Box<Proof> },
+    /// Each player's formula, which may divide by a variable, and a rank that every move lowers.
+    Hypothesis { rank: Vec<String>, laws: Vec<String> },
+    /// A proof for the game whose heap has these parameters too, each from its least value on.
+    Parameters { least: BTreeMap<String, Decimal>, all: Box<Proof> },
+    /// A claim is its own induction hypothesis.
+    Claim(ClaimProof),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -151,6 +159,14 @@ impl Proved<Law> {
                 rank: rank.texts(),
                 laws: self.labellings().into_iter().flatten().map(StoredLaw::of).collect(),
             },
+            (Grounds::Hypothesis(rank), _) => {
+                let text = |labelling: &Labelling| match labelling {
+                    Labelling::Formula(formula) => formula.text.clone(),
+                    _ => unreachable!("that checker proves formulas"),
+                };
+                let laws = self.labellings().into_iter().flatten().map(text).collect();
+                Proof::Hypothesis { rank: rank.clone(), laws }
+            }
             (Grounds::GuySmith(Period { period, preperiod }), _) => Proof::GuySmith {
                 period: Decimal((*period).into()),
                 preperiod: Decimal((*preperiod).into()),
@@ -253,11 +269,13 @@ impl Proof {
         match self {
             Proof::Runs { .. } => "runs",
             Proof::Windows { .. } | Proof::Repeats { .. } | Proof::ScorePeriod { .. } => "period",
-            Proof::Induction { .. } => "automata",
+            Proof::Induction { .. } | Proof::Claim(_) => "automata",
             Proof::Family | Proof::Scaled { .. } => "theorem",
             Proof::GuySmith { .. } => "octal",
             Proof::Folds { .. } => "folds",
             Proof::Reduced { reduction, .. } => reduction.name(),
+            Proof::Hypothesis { .. } => "parameters",
+            Proof::Parameters { all, .. } => all.method(),
         }
     }
 
@@ -266,9 +284,7 @@ impl Proof {
         use Proof::*;
         match self {
             Runs { .. } | Windows { .. } | Induction { .. } | Family | GuySmith { .. } => 1,
-            Repeats { .. } | Scaled { .. } | ScorePeriod { .. } | Folds { .. } | Reduced { .. } => {
-                2
-            }
+            _ => 2,
         }
     }
 
@@ -289,6 +305,8 @@ impl Proof {
     fn check_with(&self, task: &Task, new_table: NewTable, meter: &Meter) -> Fallible<Proved<Law>> {
         let proved = match self {
             Proof::ScorePeriod { .. } | Proof::Folds { .. } | Proof::Reduced { .. } => None,
+            Proof::Parameters { .. } | Proof::Claim(_) => None,
+            Proof::Hypothesis { rank, laws } => Some(check_hypothesis(task, rank, laws, meter)?),
             Proof::Runs { ends } => {
                 let mut runs = Runs::new(task, meter)?;
                 for Decimal(end) in ends {
@@ -370,4 +388,15 @@ fn check_induction(
     game.prove(laws, &rank, meter)?.or_else(|heap| {
         decline(format!("its law breaks the rules {}", program.fields.at_heap(&heap)))
     })
+}
+
+fn check_hypothesis(
+    task: &Task,
+    rank: &[String],
+    laws: &[String],
+    meter: &Meter,
+) -> Fallible<Proved<Law>> {
+    let laws = laws.iter().map(|it| Formula::parse_for(it, &task.form, meter));
+    let law = AssertedLaw::new(task, laws.collect::<Fallible<_>>()?, meter)?;
+    law.prove(&read_rank(rank, task, meter)?)?.or_else(|failure| failure.declined("law", task))
 }

@@ -9,7 +9,7 @@ use grundy_base::budget::{Budget, Meter};
 use grundy_base::int::Int;
 use grundy_base::source::Source;
 use grundy_base::stop::{Fallible, decline};
-use grundy_rules::lower::{Scope, inline};
+use grundy_rules::lower::{Form, Scope, inline};
 use grundy_rules::syntax::{MAX_NESTING, parse_argument};
 use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{
@@ -39,6 +39,22 @@ impl Formula {
             inline::expression(&expr, &checker.library, program.fields.len(), vec![], meter)
         })?;
         Ok(Formula { text: text.to_owned(), expr, slots })
+    }
+
+    /// A formula that needs a value only at the heaps that exist, such as `n % k` where k is positive.
+    pub fn parse_for(text: &str, form: &Form, meter: &Meter) -> Fallible<Formula> {
+        let mut checker = Checker::default();
+        form.program.fields.iter().for_each(|number| _ = checker.variable(&number.name));
+        let found = with_stack(MAX_NESTING, || {
+            let expr = checker.number(&parse_argument(&Source::argument(text))?)?;
+            inline::faithful(&expr, &checker.library, form.arity(), vec![], meter)
+        })?;
+        let (heaps, mut scope) = (form.existing(meter), Scope::new(found.slots, meter));
+        (0..form.arity()).for_each(|slot| scope.set(slot, heaps.get(slot).clone()));
+        if !scope.proves(&found.asked) {
+            return meter.check().and_then(|()| decline("a part of the formula may fail"));
+        }
+        Ok(Formula { text: text.to_owned(), expr: found.value, slots: found.slots })
     }
 }
 

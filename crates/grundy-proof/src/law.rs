@@ -1,8 +1,8 @@
 //! A law gives the labels of many heaps at once. It may be only a guess; see [`Proved`](crate::Proved).
 
-use grundy_base::budget::Meter;
+use grundy_base::budget::{Meter, Ticks};
 use grundy_base::int::Int;
-use grundy_base::stop::Fallible;
+use grundy_base::stop::{Fallible, decline};
 use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{Bag, Expr, Heap, Player};
 use grundy_theory::periods::{Progression, Sequence};
@@ -10,6 +10,7 @@ use grundy_theory::periods::{Progression, Sequence};
 use crate::families::{Maximum, Sawtooth, Scaled};
 use crate::labelling::{Formula, Labelling, Labellings};
 use crate::lanes::Lanes;
+use crate::totals::LabelledBox;
 
 /// Takes an option, and returns whether to go on.
 pub type Found<'a> = dyn FnMut(Bag) -> Fallible<bool> + 'a;
@@ -58,6 +59,17 @@ impl Group {
     /// Heaps with one label.
     pub fn level(first: Heap, count: Int, label: Int) -> Group {
         Group { first, stride: 1, count, label, saltus: 0, times: Int::ONE }
+    }
+
+    /// The sum of its heaps' labels.
+    pub fn sum(&self) -> Int {
+        let rises = (&self.count * (&self.count - 1) * i64::from(self.saltus)).shr(1);
+        (&self.label * &self.count + rises) * &self.times
+    }
+
+    pub fn nim_sum(&self) -> Int {
+        let each = grundy_theory::progressions::nim_sum(&self.label, self.saltus, &self.count);
+        if self.times.is_odd() { each } else { Int::ZERO }
     }
 
     /// As outcomes, rising values may start with a loss and then win for ever.
@@ -179,6 +191,20 @@ impl Law {
         Ok(true)
     }
 
+    /// The heaps from `low` to `corner` with their labels. It declines unless automata can hold those.
+    pub fn labelled_box<'m>(
+        &self,
+        low: &[Int],
+        corner: &[Int],
+        player: Player,
+        meter: &'m Meter,
+    ) -> Fallible<LabelledBox<'m>> {
+        match self.labellings() {
+            Some(all) => LabelledBox::new(&self.task, &all[player as usize], low, corner, meter),
+            None => decline("the law is no formula or automaton"),
+        }
+    }
+
     /// Visits groups that hold once each heap from `low` to `corner`; false if it cannot. `low` has
     /// the numbers that vary, which all have one range. As outcomes, a label may still exceed 1.
     pub fn totals(
@@ -190,23 +216,22 @@ impl Law {
         meter: &Meter,
         visit: &mut dyn FnMut(Group) -> Fallible<()>,
     ) -> Fallible<bool> {
-        let (varying, low, high) = (low.len(), &low[0], &corner[0]);
-        let sequence = self.sequence(corner, player).filter(|it| varying == 1 && it.covers(high));
+        let (first, high) = (&low[0], &corner[0]);
+        let sequence = self.sequence(corner, player).filter(|it| low.len() == 1 && it.covers(high));
         let groups = match (sequence, &self.kind) {
             (Some(sequence), _) => {
-                for terms in sequence.progressions(low, high) {
+                for terms in sequence.progressions(first, high) {
                     meter.tick(200)?;
                     Group::of_terms(terms, measure).try_for_each(&mut *visit)?;
                 }
                 return Ok(true);
             }
             (_, Kind::Sawtooth(sawtooth)) if measure == Measure::Grundy => {
-                Some(sawtooth.totals(low, high))
+                Some(sawtooth.totals(first, high))
             }
-            (_, Kind::Labellings(Labellings { theorem: Some(theorem), .. }))
-                if varying == corner.len() =>
-            {
-                theorem.totals(player, low, high, meter)?
+            (_, Kind::Labellings(_)) => {
+                let groups = || self.labelled_box(low, corner, player, meter)?.groups();
+                meter.attempt(Ticks::MAX, groups)?.flatten()
             }
             _ => None,
         };

@@ -4,7 +4,9 @@
 //!
 //! ```text
 //! induction    labels that obey the rules at every heap, in a game that ends, are the true ones
-//! logic        linear expressions as automata, for `induction`
+//! hypothesis   the same for what a claim asserts, and for laws that divide by a parameter
+//! logic        linear expressions as automata, for those two
+//! parameters   a game's parameters as numbers of its heap
 //! runs         stretches of heaps on which interval arithmetic shows one label
 //! repeats      a window of labels that comes again, where moves remove a bounded amount
 //! windows      the same for labels that repeat piece by piece, checked on one round of each piece
@@ -24,20 +26,24 @@
 pub mod certificate;
 pub mod families;
 pub mod guy_smith;
+pub mod hypothesis;
 pub mod induction;
 mod labelling;
 mod lanes;
 mod law;
 pub mod lists;
 pub mod logic;
+pub mod parameters;
 mod plain_table;
 mod proved;
 pub mod repeats;
 pub mod runs;
 pub mod scores;
 mod theorem;
+mod totals;
 pub mod windows;
 
 pub use labelling::{Formula, Labelling, Labels, VALUE};
 pub use law::{Found, Group, Law, Statement};
 pub use proved::{Finding, Proved};
+pub use totals::{LabelledBox, Overview};

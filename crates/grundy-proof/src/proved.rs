@@ -26,6 +26,8 @@ pub(crate) enum Grounds {
     Repeats(Vec<Repeat>),
     Windows,
     Induction(Rank),
+    /// The formulas of the rank.
+    Hypothesis(Vec<String>),
     GuySmith(Period),
     Family,
     ScorePeriod,

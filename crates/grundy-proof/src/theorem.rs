@@ -4,10 +4,10 @@ use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
 use grundy_rules::typed::{Bag, Player};
-use grundy_theory::automata::{Affine, Track};
+use grundy_theory::automata::Track;
 
-use crate::induction::{Induction, Left, MAX_OUTPUT};
-use crate::{Found, Group, Labels, VALUE};
+use crate::induction::{Induction, Left};
+use crate::{Found, Labels, VALUE};
 
 /// Each player's labels and the rules, in one numeration.
 pub(crate) struct Theorem {
@@ -55,43 +55,5 @@ impl Theorem {
             }
         }
         Ok(())
-    }
-
-    /// For each label, the first of the heaps from `low` to `high` in each number that has it, and
-    /// how many do. `None` if the labels are not bounded.
-    pub(crate) fn totals(
-        &self,
-        player: Player,
-        low: &Int,
-        high: &Int,
-        meter: &Meter,
-    ) -> Fallible<Option<Vec<Group>>> {
-        let (algebra, labels) = (self.game.algebra(meter), &self.labels[player as usize]);
-        let (tracks, mut inside): (Vec<Track>, _) =
-            ((0..self.game.task.form.arity()).collect(), self.game.exists.clone());
-        for number in tracks.iter().copied().map(Affine::track) {
-            inside = algebra
-                .and(&inside, &algebra.natural(&Affine::constant(high.clone()).minus(&number))?)?;
-            inside = algebra.and(&inside, &algebra.natural(&number.shifted(-low))?)?;
-        }
-        if let Labels::Graph(graph) = labels {
-            let large =
-                algebra.natural(&Affine::track(VALUE).shifted(-i64::from(MAX_OUTPUT) - 1))?;
-            if !algebra.and(&algebra.and(graph, &large)?, &inside)?.is_empty() {
-                return Ok(None);
-            }
-        }
-        let mut groups = vec![];
-        for label in 0..=MAX_OUTPUT {
-            if inside.is_empty() {
-                break;
-            }
-            let set = algebra.and(&inside, &labels.having(&label.into(), algebra)?)?;
-            if let Some(first) = algebra.least(&set, &tracks)? {
-                groups.push(Group::level(first.into(), algebra.count(&set, high)?, label.into()));
-            }
-            inside = algebra.without(&inside, &set)?;
-        }
-        Ok(Some(groups))
     }
 }

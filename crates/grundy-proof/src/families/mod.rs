@@ -3,6 +3,7 @@
 //! They hold for impartial games in normal play, on one number, with no other moves or conditions.
 
 mod maximum;
+mod open_sawtooth;
 mod sawtooth;
 mod scaled;
 
@@ -19,7 +20,7 @@ pub use scaled::Scaling;
 
 use crate::law::Kind;
 use crate::proved::Grounds;
-use crate::{Law, Proved};
+use crate::{Labelling, Law, Proved};
 
 /// What the shape of the rules shows.
 pub enum Family {
@@ -44,6 +45,12 @@ pub fn closed_form(form: &Form, measure: Measure, meter: &Meter) -> Option<Prove
 
 pub fn recognise(task: &Task, meter: &Meter) -> Fallible<Family> {
     let form = &task.form;
+    if form.arity() > 1
+        && let Some(formula) = open_sawtooth::formula(task, meter)
+    {
+        let law = Law::new(task, vec![Labelling::Formula(formula)]);
+        return Ok(Family::Solved(Box::new(Proved { law, grounds: Grounds::Family })));
+    }
     if !is_plain(form) {
         return decline(
             "the theorems are for impartial games in normal play on one number, without conditions",

@@ -11,7 +11,7 @@ use grundy_rules::typed::{
 };
 
 /// Replaces several variables at once. No loop may bind one of them, or one that a value reads.
-pub(super) fn substitute_all(expr: &Expr, values: &[(Slot, Expr)]) -> Expr {
+pub(crate) fn substitute_all(expr: &Expr, values: &[(Slot, Expr)]) -> Expr {
     match values.iter().find(|(slot, _)| expr.node == Node::Var(*slot)) {
         Some((_, value)) => value.clone(),
         None => normalise(expr.map(|child| substitute_all(child, values))),
@@ -34,7 +34,7 @@ pub(super) fn is_number(item: &Expr) -> bool {
 }
 
 /// Gives every variable another slot, also where it is bound.
-pub(super) fn renamed(expr: &Expr, name: &impl Fn(Slot) -> Slot) -> Expr {
+pub(crate) fn renamed(expr: &Expr, name: &impl Fn(Slot) -> Slot) -> Expr {
     let mut copy = expr.map(|child| renamed(child, name));
     match &mut copy.node {
         Node::Var(slot) | Node::Bind(slot, _) | Node::Last(slot, _) => *slot = name(*slot),
@@ -53,7 +53,7 @@ fn rename_loop(clause: &mut Clause, name: &impl Fn(Slot) -> Slot) {
 }
 
 /// A move with every expression changed, and the variables of its loops renamed.
-pub(super) fn changed_move(
+pub(crate) fn changed_move(
     written: &Move,
     name: &impl Fn(Slot) -> Slot,
     change: &impl Fn(&Expr) -> Expr,

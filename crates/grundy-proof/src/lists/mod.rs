@@ -34,6 +34,7 @@ mod symbolic;
 mod symmetry;
 
 pub use constants::ConstantFields;
+pub(crate) use derived::{changed_move, renamed, substitute_all};
 pub use folds::Classes;
 pub use law::{ListFormula, ListLaw};
 pub use rank::{FROM_LEFT, FROM_RIGHT, ListRank};

@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         if *op == Literal {
             return Ok(Row(operands.into_iter().map(Piece::Item).collect()));
         }
-        if operands.iter().all(|operand| matches!(operand, Plain(_))) {
+        if *op != Repeat && operands.iter().all(|operand| matches!(operand, Plain(_))) {
             return Ok(unchanged(&operands));
         }
         let operand = |place: usize| operands[place].clone();

@@ -12,13 +12,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::edits::{Edits, Moves, Symbols};
+use super::edits::{Edits, MAX_WIDTH, Moves, Symbols};
 use super::sums::{Parts, SumOfHeaps, item_condition};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::source::{Origin, Source};
 use grundy_base::stop::{Fallible, decline};
-use grundy_rules::lower::Form;
+use grundy_rules::lower::{Form, Rule, unroll};
 use grundy_rules::syntax::parse_rules;
 use grundy_rules::typed::{Expr, Frame, Machine, Player, Program, Value};
 use grundy_theory::combinations::tuples;
@@ -51,8 +51,13 @@ impl Stretches {
         if !form.has_values() {
             return decline("the game has no Grundy values to add up");
         }
+        // A short loop may say how many cells a move changes.
+        let written_out = |rule: &Rule| {
+            unroll(rule, &form.all_heaps(meter), MAX_WIDTH).unwrap_or_else(|| vec![rule.clone()])
+        };
+        let rules: Vec<Rule> = form.rules.iter().flat_map(written_out).collect();
         let edits =
-            Moves { rules: &form.rules, guard: Expr::int(1), symbols, ranges: &[] }.local(meter)?;
+            Moves { rules: &rules, guard: Expr::int(1), symbols, ranges: &[] }.local(meter)?;
         if edits.see_place() {
             return decline("a move depends on its place in the row");
         }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{Game, Pattern, Quantity, Rules, Setup};
 use crate::engines::fast_table;
 use crate::solver::list_laws::FoundLaw;
+use crate::solver::open_parameters::{OpenGame, unset};
 use crate::solver::{Discovery, Solver};
 use grundy_base::budget::Budget;
 use grundy_base::error::{ComposeError, Error, ErrorKind};
@@ -20,7 +21,7 @@ use grundy_proof::Finding;
 use grundy_proof::certificate::Proof;
 use grundy_rules::lower::compare_with_rules;
 use grundy_rules::task::Measure;
-use grundy_rules::typed::{Bag, Player};
+use grundy_rules::typed::{Bag, Player, Program};
 
 const FORMAT: &str = "grundy certificate";
 /// A certificate has the first version that can hold its proof, so that older releases read it.
@@ -109,7 +110,23 @@ impl Certificate {
         proof: Proof,
         proved: Measure,
     ) -> Certificate {
-        let (heaps, claim) = fields(pattern);
+        Certificate::of(&solver.program, solver.misere, params, player, pattern, proof, proved)
+    }
+
+    pub(super) fn of(
+        program: &Program,
+        misere: bool,
+        params: Vec<(String, String)>,
+        player: Player,
+        pattern: &Pattern,
+        proof: Proof,
+        proved: Measure,
+    ) -> Certificate {
+        let (heaps, mut claim) = fields(pattern);
+        // A short description is a courtesy, which another release may word otherwise.
+        if matches!(pattern.law, super::Law::Automaton { .. }) && !program.fields.has_lists() {
+            claim.remove("formula");
+        }
         let of = |is_values: bool| match () {
             () if proved == Measure::Score => Of::Scores,
             () if is_values => Of::Values,
@@ -118,10 +135,10 @@ impl Certificate {
         Certificate {
             format: FORMAT.to_owned(),
             version: proof.version(),
-            rules: solver.program.source.text.clone(),
+            rules: program.source.text.clone(),
             params: params.into_iter().collect(),
-            play: if solver.misere { Play::Misere } else { Play::Normal },
-            player: solver.program.players[player as usize].clone(),
+            play: if misere { Play::Misere } else { Play::Normal },
+            player: program.players[player as usize].clone(),
             of: of(pattern.quantity == Quantity::Values),
             heaps,
             claim,
@@ -163,8 +180,43 @@ impl Certificate {
     }
 
     /// The pattern that the proof shows. It declines unless that is the one that is claimed.
-    fn check(
+    fn check(&self, game: &mut Game, meter: &grundy_base::budget::Meter) -> Fallible<Pattern> {
+        let (player, program) = (game.first, game.session.program.clone());
+        if (program.misere || game.session.settings.misere) != (self.play == Play::Misere) {
+            return decline("its claim and its proof are not about the same game and quantity");
+        }
+        self.as_claimed(match &self.proof {
+            Proof::Claim(proof) => {
+                let text =
+                    |field: &str| self.claim.get(field).and_then(Value::as_str).unwrap_or_default();
+                game.verify_claim([text("claim"), text("condition")], proof, meter)?
+            }
+            Proof::Parameters { least, all } => {
+                let from = |(place, _): &(usize, Int)| {
+                    Some((*place, least.get(&program.library.params[*place].name)?.0.clone()))
+                };
+                let open: Option<Vec<_>> = unset(&program, &game.params).iter().map(from).collect();
+                let Some(open) = open.filter(|it| {
+                    it.len() == least.len()
+                        && !it.is_empty()
+                        && !it.iter().any(|it| it.1.is_negative())
+                }) else {
+                    return decline("its proof is not about the parameters that have no value");
+                };
+                let mut open = OpenGame::new(&game.session, &game.params, open)?;
+                Pattern {
+                    covers: Some(open.covers()),
+                    ..self.shown(all, open.solver(meter)?, player, meter)?
+                }
+            }
+            proof => self.shown(proof, game.session.solver(&game.params, meter)?, player, meter)?,
+        })
+    }
+
+    /// The pattern that a proof shows of one game.
+    fn shown(
         &self,
+        proof: &Proof,
         solver: &mut Solver,
         player: Player,
         meter: &grundy_base::budget::Meter,
@@ -175,8 +227,7 @@ impl Certificate {
             Of::Values if has_lists => solver.demand_values().map(|()| Measure::Grundy)?,
             of => of.quantity().measure(solver)?,
         };
-        if solver.misere != (self.play == Play::Misere)
-            || (self.of == Of::Values && measure != Measure::Grundy)
+        if (self.of == Of::Values && measure != Measure::Grundy)
             || (self.of == Of::Scores) != (measure == Measure::Score)
         {
             return decline("its claim and its proof are not about the same game and quantity");
@@ -184,31 +235,24 @@ impl Certificate {
         // The checkers see only the lowered rules, so a slip in lowering would otherwise pass.
         solver.form().map_or(Ok(()), |form| compare_with_rules(form, meter))?;
         if measure == Measure::Score {
-            return self.as_claimed(self.scores(solver, player, meter)?);
+            return self.scores(solver, player, meter);
         }
         let Some(task) = solver.task(measure) else {
             return decline("its rules are too large for any proof");
         };
         if has_lists {
-            let law = self.proof.check_lists(&task, &fast_table, meter)?;
-            let found = FoundLaw::Proved { law, method: self.proof.method(), words: vec![] };
+            let law = proof.check_lists(&task, &fast_table, meter)?;
+            let found = FoundLaw::Proved { law, method: proof.method(), words: vec![] };
             let (quantity, params) = (self.of.quantity(), Some(solver.params()));
-            return self.as_claimed(Pattern::of_lists(
-                &found,
-                quantity,
-                &solver.program,
-                params,
-                player,
-                meter,
-            )?);
+            return Pattern::of_lists(&found, quantity, &solver.program, params, player, meter);
         }
         let (heap, is_line) = solver.line(&Int::ZERO, meter)?;
-        let finding = Finding::Proved(Cow::Owned(self.proof.check(&task, &fast_table, meter)?));
+        let finding = Finding::Proved(Cow::Owned(proof.check(&task, &fast_table, meter)?));
         let side = solver.side(player);
-        let Some(found) = Discovery::new(finding, self.proof.method(), &heap, side, is_line) else {
+        let Some(found) = Discovery::new(finding, proof.method(), &heap, side, is_line) else {
             return decline("its proof does not cover these heaps");
         };
-        self.as_claimed(Pattern::new(&found, self.of.quantity(), player, Int::ZERO, solver, meter)?)
+        Pattern::new(&found, self.of.quantity(), player, Int::ZERO, solver, meter)
     }
 
     /// The pattern of the scores that the proof shows.
@@ -271,12 +315,8 @@ impl Certificate {
             &Rules::parse(&self.rules)?,
             if self.play == Play::Misere { setup.misere() } else { setup },
         )?;
-        let player = game.first;
         game.call(None, 4 * grundy_rules::syntax::MAX_NESTING, |game, meter| {
-            match self
-                .check(game.session.solver(&game.params, meter)?, player, meter)
-                .map_err(|stop| *stop)
-            {
+            match self.check(game, meter).map_err(|stop| *stop) {
                 // An analysis that ran out of time may decline for that reason alone.
                 Err(Stop::Declined(reason)) => meter.check().map(|()| Err(reason)),
                 checked => Ok(Ok(checked?)),

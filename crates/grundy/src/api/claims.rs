@@ -3,13 +3,19 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::certificates::Certificate;
 use super::numbers::{Int, wrapped};
 use super::{Evidence, Game};
+use super::{Law, Pattern, Quantity, wording};
 use crate::claims::{Foreign, Investigation, Subject};
 use grundy_base::budget::Meter;
 use grundy_base::error::{ComposeError, Error};
 use grundy_base::source::{Origin, Source};
+use grundy_base::stop::Fallible;
+use grundy_proof::certificate::Proof;
+use grundy_proof::hypothesis::ClaimProof;
 use grundy_rules::syntax::{MAX_NESTING, is_name};
+use grundy_rules::task::Measure;
 use grundy_rules::typed::with_stack;
 
 /// A condition that is said to hold for all natural numbers in its free names and the games' unset
@@ -64,6 +70,15 @@ pub struct ClaimReport {
     pub evaluated: Int,
     /// What the verdict rests on. One that only holds is a conjecture.
     pub evidence: Evidence,
+    certificate: Option<Box<Certificate>>,
+}
+
+impl ClaimReport {
+    /// The certificate of a claim that was proved as its own induction hypothesis, as JSON that
+    /// [`verify`](crate::verify) rechecks.
+    pub fn certificate(&self) -> Option<String> {
+        self.certificate.as_ref().and_then(|certificate| serde_json::to_string(certificate).ok())
+    }
 }
 
 impl Serialize for ClaimReport {
@@ -154,15 +169,49 @@ impl Claim {
     }
 }
 
+fn sources([claim, condition]: [&str; 2]) -> [Source; 2] {
+    [
+        Source::new(Origin::Argument, "claim", claim),
+        Source::new(Origin::Condition, "where", condition),
+    ]
+}
+
 impl Game {
+    /// A claim that has been proved, as a certificate states it.
+    fn proved_claim(&self, [claim, condition]: [&str; 2]) -> Pattern {
+        let law = Law::Claim { claim: claim.to_owned(), condition: condition.to_owned() };
+        let quantity = if self.has_values() { Quantity::Values } else { Quantity::Outcomes };
+        let description =
+            wording::describe(&law, None, quantity, &self.session.program, self.first);
+        Pattern {
+            law,
+            description,
+            evidence: Some(Evidence::Proved),
+            method: Some("automata"),
+            ..Pattern::blank(quantity)
+        }
+    }
+
+    /// Declines, with the reason, unless a saved proof shows a claim under its condition.
+    pub(super) fn verify_claim(
+        &mut self,
+        texts: [&str; 2],
+        proof: &ClaimProof,
+        meter: &Meter,
+    ) -> Fallible<Pattern> {
+        let [claim, condition] = sources(texts);
+        let subject =
+            Subject { name: "grundy", session: &mut self.session, params: self.params.clone() };
+        Investigation::new((vec![subject], None), &claim, &condition, meter)?
+            .verify(proof, meter)?;
+        Ok(self.proved_claim(texts))
+    }
+
     /// Finds the least counterexample to a claim, or proves it, or checks it until the budget is spent.
     pub fn check(&mut self, mut claim: Claim) -> Result<ClaimReport, Error> {
         claim.check_names()?;
         let meter = Meter::new(&self.budget);
-        let texts = [
-            Source::new(Origin::Argument, "claim", &claim.text),
-            Source::new(Origin::Condition, "where", &claim.condition),
-        ];
+        let texts = sources([&claim.text, &claim.condition]);
         let program = self.session.program.clone();
         let mut subjects = vec![Subject {
             name: "grundy",
@@ -208,7 +257,23 @@ impl Game {
         let checked = found.covered.filter(|_| !found.is_minimal).map(|covered| Int(covered - 1));
         let lists =
             found.lists.iter().flatten().map(|(name, items)| (name.clone(), wrapped(items)));
+        let certificate = found.proof.clone().filter(|_| verdict == Verdict::Proved).map(|proof| {
+            let pattern = self.proved_claim([&claim.text, &claim.condition]);
+            let (misere, params) =
+                (program.misere || self.session.settings.misere, self.written.clone());
+            let measure = if self.has_values() { Measure::Grundy } else { Measure::Outcome };
+            Box::new(Certificate::of(
+                &program,
+                misere,
+                params,
+                self.first,
+                &pattern,
+                Proof::Claim(proof),
+                measure,
+            ))
+        });
         Ok(ClaimReport {
+            certificate,
             lists: lists.collect(),
             checked_size: checked
                 .clone()

@@ -9,6 +9,7 @@ use crate::contest::{Input, Judge};
 use crate::engines::{METHODS, REFERENCE};
 use crate::solver::counting_sums;
 use crate::solver::details;
+use crate::solver::folds::accelerate;
 use crate::solver::moves;
 use crate::solver::{Holding, POSITION_METHODS, Session, Settings, Solver, bag_of};
 use grundy_base::budget::{Budget, Meter};
@@ -18,7 +19,6 @@ use grundy_base::stop::{Fallible, Fault, Stop, fault};
 use grundy_rules::arguments::{self, Items};
 use grundy_rules::syntax::parse_print;
 use grundy_rules::typed::{Frame, Library, List, Machine, Player, Step, Value, with_stack};
-use grundy_tables::compile::evaluate_loop;
 
 /// No reader wants a canonical form with more characters.
 const LONGEST_FORM: usize = 1 << 28;
@@ -402,7 +402,7 @@ impl Game {
         }
         let machine = Machine {
             oracle: Some(&mut oracle),
-            accelerator: compiles.then_some(evaluate_loop),
+            accelerator: compiles.then_some(accelerate),
             ..Machine::new(library, &mut frame, meter)
         };
         Judge::run(&program, steps, machine, input, out)
@@ -421,7 +421,8 @@ impl Game {
     /// For the last question: the methods that answered and on what grounds, and why the others
     /// declined. The wording is for people, and may change.
     pub fn explanation(&self) -> Vec<String> {
-        self.session.current().map(Solver::explanation).unwrap_or_default()
+        let of_one_game = self.session.current().map(Solver::explanation).unwrap_or_default();
+        self.session.law_of_all_cases().into_iter().chain(of_one_game).collect()
     }
 }
 

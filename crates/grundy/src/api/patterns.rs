@@ -1,17 +1,22 @@
 //! The law behind a table.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::certificates::Certificate;
 use super::numbers::{Int, wrapped};
-use super::{Evidence, Game, Quantity, wording};
+use super::{Evidence, Game, Quantity, short_laws, wording};
 use crate::engines::REFERENCE;
+use crate::solver::open_parameters::{OpenGame, as_read, unset};
 use crate::solver::{Discovery, Query, Solver, Sought};
 use grundy_base::budget::Meter;
 use grundy_base::error::Error;
 use grundy_base::int;
 use grundy_base::stop::{self, fault};
+use grundy_base::stored::Decimal;
 use grundy_proof::Statement;
+use grundy_proof::certificate::Proof;
 use grundy_proof::{Formula, Labelling};
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Heap, Player, check_number};
@@ -22,6 +27,8 @@ use grundy_theory::periods::Sequence;
 /// A long period shows this many of its entries.
 const SHOWN: u64 = 100;
 const FIRST_LOSING: usize = 12;
+/// What the search for an automaton's short description may cost.
+const DESCRIBING: u64 = 200 * grundy_base::budget::MILLISECOND;
 
 /// A law, and what it rests on.
 #[derive(Clone, Debug, Serialize)]
@@ -42,12 +49,12 @@ pub struct Pattern {
     pub checked_to: Option<Int>,
     /// The law in a sentence. The wording is for people, and may change.
     pub description: String,
-    /// The first few losing heaps.
+    /// The first few losing heaps. The parameters that have no value follow each heap's numbers.
     pub losing: Vec<Vec<Int>>,
     /// Where heaps hold lists: the first few losing heaps, as the rule language writes them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub losing_heaps: Option<Vec<String>>,
-    /// The heaps that a law of lists is about, in words, unless it is about all.
+    /// The heaps and the parameters that the law is about, in words, unless it is about all of one game.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covers: Option<String>,
     /// What a conjecture about lists was tested on, in words.
@@ -121,9 +128,17 @@ pub enum Law {
         numeration: String,
         /// How many states it has.
         states: Int,
-        /// For a list: the automaton as a formula.
+        /// A formula that says the same. One of a list always has that.
         #[serde(skip_serializing_if = "Option::is_none")]
         formula: Option<String>,
+    },
+    /// What [`Game::check`] proved. Only [`verify`](crate::verify) gives this kind.
+    #[non_exhaustive]
+    Claim {
+        /// The claim, in the rule language.
+        claim: String,
+        /// The condition under which it is made.
+        condition: String,
     },
     /// No law was found.
     #[non_exhaustive]
@@ -131,9 +146,16 @@ pub enum Law {
 }
 
 /// What a law for values says about outcomes.
-fn outcomes(statement: Statement, solver: &Solver, meter: &Meter) -> stop::Fallible<Statement> {
+pub(super) fn outcomes(
+    statement: Statement,
+    solver: &Solver,
+    meter: &Meter,
+) -> stop::Fallible<Statement> {
     let is_zero = |formula: &Formula| {
-        Formula::parse(&format!("({}) == 0", formula.text), &solver.program, meter)
+        let text = format!("({}) == 0", formula.text);
+        solver
+            .form()
+            .map_or_else(|| stop::decline("no law"), |it| Formula::parse_for(&text, it, meter))
     };
     Ok(Statement::Labelling(match &statement {
         Statement::Labelling(Labelling::Sequence(sequence)) => {
@@ -241,6 +263,12 @@ impl Pattern {
             .as_ref()
             .filter(|_| found.measure() == measure)
             .map(|formula| formula.text.clone());
+        let short = match &statement {
+            Statement::Labelling(Labelling::Automaton(automaton)) => meter
+                .attempt(DESCRIBING, || short_laws::describe(automaton, &task, meter))?
+                .flatten(),
+            _ => None,
+        };
         let ask = |labelling: Labelling| grundy_proof::Law::new(&task, vec![labelling]);
         let (law, asked) = match statement {
             Statement::LongPeriod { period, saltus, formula: closed } => {
@@ -266,7 +294,7 @@ impl Pattern {
                     Labelling::Automaton(automaton) => Law::Automaton {
                         numeration: automaton.numeration().to_string(),
                         states: automaton.outputs().len().into(),
-                        formula: None,
+                        formula: short.as_ref().and_then(|it| it.formula.clone()),
                     },
                 };
                 (law, ask(labelling))
@@ -279,7 +307,7 @@ impl Pattern {
         Ok(Pattern {
             description: wording::describe(
                 &law,
-                formula.as_deref(),
+                short.map(|it| it.words).or(formula).as_deref(),
                 quantity,
                 &solver.program,
                 player,
@@ -306,9 +334,51 @@ pub(super) fn describe_law(
     Ok(Pattern::new(found, quantity, player, int::Int::ZERO, solver, meter)?.description)
 }
 
+/// The values that a law's parameters range over: in words, and the least of each.
+#[derive(Clone)]
+pub(super) struct Ranging {
+    pub(super) covers: String,
+    pub(super) least: BTreeMap<String, Decimal>,
+}
+
+impl Ranging {
+    pub(super) fn of(game: &OpenGame) -> Ranging {
+        let least = game.named().map(|(name, least)| (name.to_owned(), Decimal(least.clone())));
+        Ranging { covers: game.covers(), least: least.collect() }
+    }
+}
+
 impl Game {
-    /// Finds the law behind the table, looking at no heap above `limit`. Running out of time is no
-    /// error: the law is then a conjecture, or [`Law::None`].
+    /// Runs `work` on the game, in which the parameters without a value are further numbers of the
+    /// heap. They start where the judge section lets them if `is_as_read`, and else where they can.
+    fn with_open_game<T>(
+        &mut self,
+        is_as_read: bool,
+        work: impl FnOnce(&mut Solver, Option<Ranging>, &Meter) -> stop::Fallible<T>,
+        meter: &Meter,
+    ) -> stop::Fallible<T> {
+        let open = unset(&self.session.program, &self.params);
+        let open = if is_as_read { as_read(&self.session.program, &open) } else { open };
+        let playable = || OpenGame::playable(&self.session, &self.params, &open, meter);
+        match if open.is_empty() { None } else { meter.attempt(u64::MAX, playable)? } {
+            Some(mut game) => {
+                let ranging = Ranging::of(&game);
+                work(game.solver(meter)?, Some(ranging), meter)
+            }
+            None => work(self.session.solver(&self.params, meter)?, None, meter),
+        }
+    }
+
+    pub(super) fn with_all_parameters<T>(
+        &mut self,
+        work: impl FnOnce(&mut Solver, Option<Ranging>, &Meter) -> stop::Fallible<T>,
+    ) -> Result<T, Error> {
+        self.call(None, 0, |game, meter| game.with_open_game(false, work, meter))
+    }
+
+    /// Finds the law behind the table, looking at no heap above `limit`. It is sought for all values
+    /// of the parameters that have none. Running out of time is no error: the law is then a
+    /// conjecture, or [`Law::None`].
     pub fn pattern(&mut self, quantity: Quantity, limit: Option<Int>) -> Result<Pattern, Error> {
         let limit = limit.map(|limit| limit.0);
         let (player, params, is_plain) =
@@ -316,7 +386,8 @@ impl Game {
         if self.session.program.fields.has_lists() && !is_plain {
             return self.call(None, 0, |game, meter| game.pattern_of_lists(quantity, meter));
         }
-        self.with_solver(|solver, meter| {
+        let find = |solver: &mut Solver, ranging: Option<Ranging>, meter: &Meter| {
+            let (limit, params) = (limit.clone(), params.clone());
             if is_plain {
                 return fault(
                     "the reference evaluator finds no patterns; use another --method, or `table`",
@@ -346,12 +417,27 @@ impl Game {
             )?;
             let Some(found) = found else { return Ok(Pattern::none(quantity, reach, None)) };
             let mut pattern = Pattern::new(&found, quantity, player, reach, solver, meter)?;
+            pattern.covers = ranging.as_ref().map(|it| it.covers.clone());
             let proved = found.finding.proved().filter(|_| pattern.evidence.is_some());
             pattern.certificate = proved.map(|law| {
-                let (proof, measure) = (law.proof(&meter.overtime()), law.task().measure);
+                let (mut proof, measure) = (law.proof(&meter.overtime()), law.task().measure);
+                if let Some(Ranging { least, .. }) = ranging {
+                    proof = Proof::Parameters { least, all: Box::new(proof) };
+                }
                 Box::new(Certificate::new(solver, params, player, &pattern, proof, measure))
             });
             Ok(pattern)
+        };
+        self.call(None, 0, |game, meter| {
+            let pattern = game.with_open_game(false, find, meter)?;
+            // The first few values may have laws of their own, and a judge section may not need them.
+            let open = unset(&game.session.program, &game.params);
+            let is_narrower =
+                as_read(&game.session.program, &open).iter().any(|(_, least)| *least > 1);
+            if pattern.evidence.is_some() || !is_narrower || meter.check().is_err() {
+                return Ok(pattern);
+            }
+            game.with_open_game(true, find, meter)
         })
     }
 }

@@ -197,10 +197,20 @@ impl Game {
             if quantity == Quantity::Scores {
                 return summary.add_region_of_scores(solver, &region, meter).map(|()| summary);
             }
-            totals::each_group(solver, &region, meter, &mut |group| {
+            let mut overview = None;
+            let mut whole = |heaps: &grundy_proof::LabelledBox| {
+                overview = Some(heaps.overview()?);
+                Ok(true)
+            };
+            totals::each_group_or_whole(solver, &region, meter, Some(&mut whole), &mut |group| {
                 summary.add(group);
                 Ok(())
             })?;
+            if let Some(grundy_proof::Overview { count, sum, losing, largest }) = overview {
+                (summary.count, summary.sum, summary.losing) = (Int(count), Int(sum), Int(losing));
+                (summary.max, summary.max_at) =
+                    largest.map(|(it, at)| (Int(it), wrapped(&at))).unzip();
+            }
             let sparse_space = solver.table(region.measure).and_then(Table::sparse_space);
             Ok(Summary { evidence: solver.evidence(), sparse_space, ..summary })
         })

@@ -53,7 +53,7 @@ fn closed_form(law: &Law, name: &str, quantity: Quantity) -> Option<String> {
     }
 }
 
-/// `formula` is one that has been shown to say the same as the law.
+/// `formula` is one that has been shown to say the same as the law. For an automaton it is in words.
 pub(super) fn describe(
     law: &Law,
     formula: Option<&str>,
@@ -103,6 +103,16 @@ pub(super) fn describe(
                 .map_or(count.clone(), |formula| format!("{}; {count}", statement(formula, &names)))
         }
         Law::Formula { formula } => statement(formula, &names),
+        Law::Automaton { .. } if let Some(words) = formula => match quantity {
+            Quantity::Outcomes => format!("{mover} loses when {words}"),
+            _ => words.to_owned(),
+        },
+        Law::Claim { claim, condition } if condition == "true" => {
+            format!("the claim `{claim}` is true")
+        }
+        Law::Claim { claim, condition } => {
+            format!("the claim `{claim}` is true wherever `{condition}`")
+        }
         Law::Automaton { numeration, states, .. } => {
             format!(
                 "an automaton of {states} states tells the {what} from the {numeration} digits of {}",

@@ -1,50 +1,29 @@
 //! The proved laws behind the questions that a claim asks.
 
 use super::Investigation;
+use crate::solver::answers::{Answered, heaps_are_always_defined, no_law, questions};
+use crate::solver::open_parameters::{Open, OpenGame};
 use crate::solver::{Query, Sought};
-use grundy_base::budget::{Meter, Ticks};
-use grundy_base::stop::{Fallible, decline};
+use grundy_base::budget::Meter;
+use grundy_base::int::Int;
+use grundy_base::stop::Fallible;
 use grundy_proof::Labelling;
 use grundy_proof::Statement;
-use grundy_rules::lower::algebra::{substitute, written_items};
-use grundy_rules::lower::inline;
-use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Constant, Expr, Node, Op, Player, Program, Question, Value};
-
-/// A question about heaps that are written out, and the law that answers it.
-pub(super) struct Answered {
-    pub(super) ask: Expr,
-    pub(super) question: Question,
-    /// The numbers of each heap, as many as the law reads.
-    pub(super) heaps: Vec<Vec<Expr>>,
-    pub(super) task: Task,
-    pub(super) labelling: Labelling,
-}
-
-fn no_law<T>() -> Fallible<T> {
-    decline("no proved law answers the claim's questions")
-}
-
-/// Whether a question can always fill in its heap's defaults and tell whether the heap exists.
-fn heaps_are_always_defined(
-    program: &Program,
-    params: &[Option<Value>],
-    meter: &Meter,
-) -> Fallible<bool> {
-    let both = |a: Expr, b: &Expr| Expr::op(Op::And, [a, b.clone()]);
-    let require = program.requires.iter().fold(Expr::int(1), both);
-    let defaults = program.fields.iter().filter_map(|field| field.default.as_ref());
-    for expr in defaults.chain([&require]) {
-        let arity = program.fields.len();
-        let lower = || inline::expression(expr, &program.library, arity, params.to_vec(), meter);
-        if meter.attempt(Ticks::MAX, lower)?.is_none() {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
+use grundy_rules::lower::algebra::written_items;
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Constant, Expr, Node, Player, Question, Value};
 
 impl Investigation<'_> {
+    /// The first game's parameters that are variables, each from the least value that the condition
+    /// allows, and those variables.
+    pub(super) fn open_parameters(&self) -> (Open, Vec<Expr>) {
+        let each = self.ranging[0].iter().map(|&(param, variable)| {
+            let least = self.bounds[variable].low().cloned().unwrap_or_default();
+            ((param, least), Expr::var(self.variables[variable].1))
+        });
+        each.unzip()
+    }
+
     /// The laws behind every question in a lowered expression. `prefers_sequence` chooses between
     /// runs, which end, and a law for all heaps.
     pub(super) fn laws(
@@ -53,20 +32,21 @@ impl Investigation<'_> {
         prefers_sequence: bool,
         meter: &Meter,
     ) -> Fallible<Vec<Answered>> {
-        if self.foreign.is_some() || self.ranging.iter().any(|ranging| !ranging.is_empty()) {
+        let with_fixed_params = usize::from(!prefers_sequence);
+        if self.foreign.is_some()
+            || self.ranging[with_fixed_params..].iter().any(|it| !it.is_empty())
+        {
             return no_law();
         }
-        let mut asks = vec![];
-        expr.any(&mut |expr| {
-            asks.extend(
-                (matches!(expr.node, Node::Ask(..)) && !asks.contains(expr)).then(|| expr.clone()),
-            );
-            false
-        });
-        asks.into_iter().map(|ask| self.answered(ask, prefers_sequence, meter)).collect()
+        questions(expr).iter().map(|ask| self.answered(ask, prefers_sequence, meter)).collect()
     }
 
-    fn answered(&mut self, ask: Expr, prefers_sequence: bool, meter: &Meter) -> Fallible<Answered> {
+    fn answered(
+        &mut self,
+        ask: &Expr,
+        prefers_sequence: bool,
+        meter: &Meter,
+    ) -> Fallible<Answered> {
         let Node::Ask(
             question @ (Question::Wins | Question::Loses | Question::Draws | Question::Grundy),
             arguments,
@@ -82,8 +62,18 @@ impl Investigation<'_> {
             }
             Some(_) => return no_law(),
         };
-        let subject = &mut self.subjects[place];
-        let solver = subject.session.solver(&subject.params, meter)?;
+        let ((open, variables), subject) = (self.open_parameters(), &mut self.subjects[place]);
+        let (solver, params): (_, Vec<(Expr, Int)>) = if place == 0 && !open.is_empty() {
+            let game = match self.open_game.take() {
+                Some(game) => game,
+                None => OpenGame::playable(subject.session, &subject.params, &open, meter)?,
+            };
+            let least = game.open.iter().map(|(_, least)| least.clone());
+            let params = variables.into_iter().zip(least).collect();
+            (self.open_game.insert(game).solver(meter)?, params)
+        } else {
+            (subject.session.solver(&subject.params, meter)?, vec![])
+        };
         let Some(heaps) =
             written_items(&arguments[0]).filter(|_| !solver.program.fields.has_lists())
         else {
@@ -94,10 +84,10 @@ impl Investigation<'_> {
         } else {
             Measure::Outcome
         };
-        if measure == Measure::Grundy && !solver.has_values() {
-            return no_law();
-        }
-        if !heaps_are_always_defined(&solver.program, &subject.params, meter)? {
+        let values: Vec<_> = solver.params().iter().cloned().map(Some).collect();
+        if (measure == Measure::Grundy && !solver.has_values())
+            || !heaps_are_always_defined(&solver.program, &values, meter)?
+        {
             return no_law();
         }
         let (found, _) = solver
@@ -115,23 +105,6 @@ impl Investigation<'_> {
             (_, Statement::LongPeriod { formula, .. }) => (task, Labelling::Formula(formula)),
             _ => return no_law(),
         };
-        // A sequence is of the heaps that have their defaults, and any other law reads every number.
-        let numbers = |heap: Expr| {
-            let mut numbers = written_items(&heap).unwrap_or_else(|| vec![heap]);
-            if let Labelling::Sequence(_) = labelling {
-                return Some(numbers).filter(|numbers| numbers.len() == 1);
-            }
-            for default in &task.form.defaults[numbers.len()..] {
-                let default = default
-                    .as_ref()
-                    .filter(|default| numbers.len() == 1 || default.as_int().is_some())?;
-                let is_plain =
-                    !default.any(&mut |expr| matches!(expr.node, Node::Comprehension(..)));
-                numbers.push(is_plain.then(|| substitute(default, 0, &numbers[0]))?);
-            }
-            Some(numbers)
-        };
-        let Some(heaps) = heaps.into_iter().map(numbers).collect() else { return no_law() };
-        Ok(Answered { question: *question, ask, heaps, task, labelling })
+        Answered::new(ask, &params, task, labelling)
     }
 }

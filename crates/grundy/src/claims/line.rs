@@ -4,7 +4,7 @@
 //! interval arithmetic, or depend only on a residue. Either way, a few evaluations cover the stretch.
 
 use super::Investigation;
-use super::laws::Answered;
+use crate::solver::answers::Answered;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! shells    tries every assignment, in order of its largest number
+//! induction proves a claim about single heaps from the rules, with itself as the hypothesis
 //! symbolic  decides a linear claim from the games' proved laws, with automata
 //! line      does the same for any claim on one number, stretch by stretch
 //! probes    tries the boundaries of the laws, and other likely numbers, far beyond the shells
@@ -12,6 +13,7 @@
 //! form therefore also show that it is defined, from a condition that no simplification has touched.
 
 mod asking;
+mod induction;
 mod laws;
 mod line;
 mod lists;
@@ -22,6 +24,8 @@ mod symbolic;
 use asking::Trial;
 
 use crate::solver::Session;
+use crate::solver::open_parameters::OpenGame;
+use grundy_proof::hypothesis::ClaimProof;
 use std::collections::VecDeque;
 
 use grundy_base::budget::{MILLISECOND, Meter};
@@ -73,6 +77,9 @@ pub(crate) struct Investigation<'a> {
     covered: Option<Int>,
     /// The least assignment so far that fails, or cannot be evaluated.
     failure: Option<Assignment>,
+    /// The first game for all values of its parameters that are variables, once a law is sought.
+    open_game: Option<OpenGame>,
+    proof: Option<ClaimProof>,
     evaluated: u64,
 }
 
@@ -86,6 +93,8 @@ pub(crate) struct Conclusion {
     /// Every assignment whose numbers are all below this has been covered; `None` if all have.
     pub(crate) covered: Option<Int>,
     pub(crate) evaluated: u64,
+    /// What convinces the checker again, if the claim was its own induction hypothesis.
+    pub(crate) proof: Option<ClaimProof>,
 }
 
 /// The order of counterexamples.
@@ -176,6 +185,8 @@ impl<'a> Investigation<'a> {
             bounds: vec![],
             covered,
             failure: None,
+            open_game: None,
+            proof: None,
             evaluated: 0,
         };
         let lowered = meter.attempt(100 * MILLISECOND, || {
@@ -193,21 +204,24 @@ impl<'a> Investigation<'a> {
     }
 
     fn lowered(&self, expr: &Expr, meter: &Meter) -> Fallible<Faithful> {
-        inline::faithful(
-            expr,
-            &self.library,
-            self.library.slots,
-            self.subjects[0].params.clone(),
-            meter,
-        )
+        let open =
+            self.ranging[0].iter().map(|&(param, variable)| (param, self.variables[variable].1));
+        let params = (self.subjects[0].params.clone(), open.collect());
+        inline::faithful_open(expr, &self.library, self.library.slots, params, meter)
     }
 
-    /// The claim where the condition holds, and true elsewhere, in normal form.
+    /// The claim where the first game exists and the condition holds, and true elsewhere, in normal form.
     fn implication(&self, meter: &Meter) -> Fallible<Faithful> {
-        self.lowered(
-            &Expr::op(Op::Or, [Expr::op(Op::Not, [self.condition.clone()]), self.claim.clone()]),
-            meter,
-        )
+        let premises = self.subjects[0]
+            .session
+            .program
+            .premises
+            .iter()
+            .filter(|_| !self.ranging[0].is_empty());
+        let unless = |then: Expr, condition: &Expr| {
+            Expr::op(Op::Or, [Expr::op(Op::Not, [condition.clone()]), then])
+        };
+        self.lowered(&premises.chain([&self.condition]).rfold(self.claim.clone(), unless), meter)
     }
 
     fn scope<'m>(&self, slots: usize, meter: &'m Meter) -> Scope<'m> {
@@ -238,12 +252,14 @@ impl<'a> Investigation<'a> {
 
     fn search(&mut self, meter: &Meter) -> Fallible<()> {
         type Approach<'a> = fn(&mut Investigation<'a>, &Meter) -> Fallible<()>;
-        let approaches: [(Approach, u64); 9] = [
+        let approaches: [(Approach, u64); 11] = [
             (Self::try_shells, 20),
+            (Self::prove_by_induction, 300),
             (Self::decide_linear, 400),
             (Self::follow_line, 200),
             (Self::try_shells, 1000),
             (Self::probe, 1000),
+            (Self::prove_by_induction, 6000),
             (Self::decide_linear, 6000),
             (Self::follow_line, 2000),
             // Once there is a counterexample, only a short search for a smaller one is worth the wait.
@@ -339,6 +355,7 @@ impl<'a> Investigation<'a> {
             lists: (!self.lists.is_empty()).then_some(lists),
             covered,
             evaluated: self.evaluated,
+            proof: self.proof.take(),
         })
     }
 }

@@ -8,13 +8,13 @@ use super::inputs::{BySize, Draft, Layout, Pick, Refusal, Source, Style, Writer,
 use super::positions::{Asked, Recorder};
 use super::{Expected, Input, Judge};
 use crate::solver::Session;
+use crate::solver::folds::accelerate;
 use grundy_base::budget::{Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::platform::Instant;
 use grundy_base::source::Span;
 use grundy_base::stop::{Fallible, Fault, Stop};
 use grundy_rules::typed::{Frame, Machine, Value};
-use grundy_tables::compile::evaluate_loop;
 
 /// What writing one input may cost, with its conditions.
 const WRITING_MILLISECONDS: u64 = 5000;
@@ -77,7 +77,7 @@ pub(super) fn judge(
     let mut recorder = Recorder { oracle: session.oracle(meter), asked: vec![] };
     let machine = Machine {
         oracle: Some(&mut recorder),
-        accelerator: Some(evaluate_loop),
+        accelerator: Some(accelerate),
         ..Machine::new(&program.library, &mut frame, meter)
     };
     let (input, listed) =

@@ -11,6 +11,7 @@ use crate::solver::{Holding, bag_of, moves};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop};
+use grundy_rules::lower::inline::Faithful;
 use grundy_rules::typed::{Bag, Frame, Oracle, Player, Question, Value};
 use grundy_theory::Outcome;
 
@@ -46,6 +47,10 @@ impl<O: Oracle> Oracle for Recorder<O> {
             });
         }
         Ok(answer)
+    }
+
+    fn total(&mut self, fold: &Faithful, frame: &Frame) -> Fallible<Option<Int>> {
+        self.oracle.total(fold, frame)
     }
 
     fn recall(&mut self, question: Question, heap: &[Int], frame: &Frame) -> Option<Int> {

@@ -142,8 +142,7 @@ impl Intervals {
             let result = Leaves::Parts(vec![Part { numbers, copies: Expr::int(1) }]);
             rules.push(Rule { result, ..rule.map(rewritten) });
         }
-        let mut numbers = Fields::default();
-        declared.iter().for_each(|field| numbers.push_number(field.name.clone()));
+        let numbers = Fields::new(declared.iter().map(|it| (it.name.clone(), Depth::Number)));
         let mut form = Form {
             program: Arc::new(Program { fields: numbers, ..Program::clone(&form.program) }),
             require: rewritten(&form.require),

@@ -5,6 +5,7 @@ mod guess;
 pub(crate) mod minimax;
 pub(crate) mod misere;
 mod octal;
+mod parameters;
 pub(crate) mod partisan;
 mod period;
 pub(crate) mod prover;
@@ -135,6 +136,7 @@ pub(crate) const METHODS: &[Method] = &[
     method("period", Strength::Proofs, 4, period::start),
     method(SEARCH, Strength::ReachableHeaps, 2, search::start),
     Method { delay: MILLISECOND, ..method("automata", Strength::Proofs, 6, prover::start) },
+    Method { delay: MILLISECOND, ..method("parameters", Strength::Proofs, 6, parameters::start) },
     method("table", Strength::Tables, 1, tabulate::start),
     Method { delay: 60 * MILLISECOND, ..method("guess", Strength::Conjectures, 3, guess::start) },
 ];
@@ -146,6 +148,11 @@ pub(crate) fn fast_table(task: &Task, grid: Grid, meter: &Meter) -> Fallible<Box
         false => Plan::choose(&task.form, meter),
     };
     Ok(Box::new(Table::new(task, plan, grid, meter.tuning())))
+}
+
+/// Whether every small heap has a label: no rule fails there, and play ends.
+pub(crate) fn has_small_table(task: &Task, meter: &Meter) -> Fallible<bool> {
+    Ok(meter.attempt(Ticks::MAX, || sampler::Sampler::new(task).grow(meter))? == Some(true))
 }
 
 /// Refuses a game in which play can return to `heap`, by the move at `span`.

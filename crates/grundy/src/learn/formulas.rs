@@ -71,6 +71,26 @@ pub(super) fn learn(
     Ok(None)
 }
 
+/// A formula of some numbers, which may be expressions themselves, that gives each example its target.
+pub(super) fn fit(
+    numbers: &[Tree],
+    examples: &[Vec<i64>],
+    targets: &[i64],
+    measure: Measure,
+    constants: &[i64],
+    meter: &Meter,
+) -> Fallible<Option<Tree>> {
+    let names: Vec<String> = (0..numbers.len()).map(|place| place.to_string()).collect();
+    let terms = terms(&names.iter().map(String::as_str).collect::<Vec<_>>(), examples, constants);
+    meter.tick(8 * (terms.len() * examples.len()) as u64)?;
+    let tree = match measure {
+        _ if examples.is_empty() => None,
+        Measure::Grundy => value(&terms, targets, &Vec::from_iter(0..examples.len()), 3, meter)?,
+        _ => losing(&terms, targets, meter)?,
+    };
+    Ok(tree.map(|tree| tree.with_names(&|name| Some(numbers[name.parse::<usize>().ok()?].clone()))))
+}
+
 fn losing(terms: &[Term], wins: &[i64], meter: &Meter) -> Fallible<Option<Tree>> {
     let (won, lost): (Vec<usize>, Vec<usize>) =
         (0..wins.len()).partition(|&example| wins[example] != 0);

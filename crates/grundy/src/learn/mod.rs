@@ -5,6 +5,7 @@ mod clauses;
 mod digits;
 mod formulas;
 pub(crate) mod lists;
+pub(crate) mod moduli;
 mod sample;
 mod tree;
 mod vocabulary;

@@ -104,6 +104,23 @@ impl Tree {
         }
     }
 
+    /// The same tree, with an expression in place of each name that has one.
+    pub(super) fn with_names(&self, meaning: &impl Fn(&str) -> Option<Tree>) -> Tree {
+        let operand = |place: usize| self.operands()[place].with_names(meaning);
+        match self {
+            Tree::Name(name) => meaning(name).unwrap_or_else(|| self.clone()),
+            Tree::Number(_) | Tree::Truth(_) | Tree::List(_) => self.clone(),
+            Tree::Call(function, arguments) => {
+                Tree::call(function, (0..arguments.len()).map(operand))
+            }
+            Tree::Negate(_) => Tree::Negate(operand(0).into()),
+            Tree::Binary(operator, _) => operand(0).binary(*operator, operand(1)),
+            Tree::Compare(comparison, _) => operand(0).compare(*comparison, operand(1)),
+            Tree::Index(_) => Tree::Index([0, 1].map(operand).into()),
+            Tree::Conditional(_) => Tree::Conditional([0, 1, 2].map(operand).into()),
+        }
+    }
+
     fn precedence(&self) -> Precedence {
         match self {
             Tree::Conditional(_) => Precedence::Conditional,

@@ -1,8 +1,11 @@
 //! Questions about one game, in terms of positions. The planner deals only in single heaps.
 
+mod all_cases;
+pub(crate) mod answers;
 pub(crate) mod counting;
 pub(crate) mod counting_sums;
 pub(crate) mod details;
+pub(crate) mod folds;
 pub(crate) mod general;
 pub(crate) mod list_laws;
 pub(crate) mod moves;

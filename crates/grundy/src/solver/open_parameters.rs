@@ -1,62 +1,120 @@
-//! One law for all values of a game's parameters: from a theorem, or by taking them as numbers of the
-//! heap that no move changes.
+//! One game for all values of some parameters, whose heap has them after its own numbers.
 
-use std::sync::Arc;
-
-use crate::engines::prover;
+use super::{Query, Session, Settings, Solver, Sought};
+use crate::engines::has_small_table;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
-use grundy_base::stop::Fallible;
-pub(crate) use grundy_proof::families::closed_form;
+use grundy_base::stop::{Fallible, decline};
+use grundy_proof::parameters::{Role, with_parameters_in_heap};
 use grundy_proof::{Law, Proved};
-use grundy_rules::lower::algebra::{apply, at_most};
-use grundy_rules::lower::{Form, Leaves, Stage};
-use grundy_rules::shape::Shape;
-use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Expr, Node, Op, Player, Program};
+use grundy_rules::task::Measure;
+use grundy_rules::typed::{Domain, ListOp, Node, Player, Program, Step, Value};
 
-/// The game whose heaps have the open parameters after their own numbers. `None` if there are no such
-/// parameters, if one may be negative, or if the rules have lists.
-fn with_params_in_heap(open: &Form) -> Option<Form> {
-    let is_list = |expr: &Expr| {
-        expr.any(&mut |expr| matches!(expr.node, Node::List(..) | Node::Comprehension(..)))
-    };
-    let has_lists = open.rules.iter().any(|rule| {
-        rule.exprs().any(is_list) || rule.stages.iter().any(|stage| matches!(stage, Stage::Each(_)))
-    });
-    if open.open.is_empty()
-        || has_lists
-        || is_list(&open.require)
-        || open.program.fields.has_lists()
-    {
-        return None;
-    }
-    let (mut form, mut program) =
-        (Form { open: vec![], ..open.clone() }, Program::clone(&open.program));
-    for (slot, range) in (open.arity()..).zip(&open.open) {
-        let low = range.low().filter(|low| !low.is_negative())?;
-        form.require =
-            apply(Op::And, [at_most(Expr::int(low.clone()), Expr::var(slot)), form.require]);
-        form.defaults.push(None);
-        program.fields.push_number(format!("parameter_{slot}"));
-        for rule in &mut form.rules {
-            let Leaves::Parts(parts) = &mut rule.result else { return None };
-            parts.iter_mut().for_each(|part| part.numbers.push(Expr::var(slot)));
-        }
-    }
-    form.program = Arc::new(program);
-    Some(form)
+/// The smallest values often make no game: with k = 0, taking k never ends. So many may be left out.
+const MOST_LEFT_OUT: i64 = 3;
+
+/// The place of each open parameter, in ascending order, and its least value.
+pub(crate) type Open = Vec<(usize, Int)>;
+
+pub(crate) struct OpenGame {
+    pub(crate) open: Open,
+    session: Session,
 }
 
-/// A law that reads a heap's numbers and then the open parameters, each from its least value on.
-pub(crate) fn prove_law(
-    open: &Form,
-    measure: Measure,
-    meter: &Meter,
-) -> Fallible<Option<Proved<Law>>> {
-    let Some(form) = with_params_in_heap(open) else { return Ok(None) };
-    let task = Task { shape: Shape::of(&form, meter), form: Arc::new(form), measure };
-    let mut engine = prover::start(&task, meter)?;
-    engine.work(&vec![Int::ZERO; task.form.arity()], Player::First, meter)?;
-    Ok(engine.finding().and_then(|found| found.proved().cloned()))
+/// The parameters that have neither a value nor a default, each from 0 on.
+pub(crate) fn unset(program: &Program, params: &[Option<Value>]) -> Open {
+    let is_unset =
+        |&place: &usize| params[place].is_none() && program.library.params[place].default.is_none();
+    (0..params.len()).filter(is_unset).map(|place| (place, Int::ZERO)).collect()
+}
+
+/// The same parameters, each from the least value that the judge section reads, where it names one.
+pub(crate) fn as_read(program: &Program, open: &Open) -> Open {
+    let fields = program.judge.iter().flat_map(|step| match step {
+        Step::Read { fields, .. } => &fields[..],
+        _ => &[],
+    });
+    let least = |place: usize| {
+        let field = fields.clone().find(|field| field.target.param == Some(place))?;
+        match &field.domain {
+            Domain::Numbers(list) if let Node::List(ListOp::To, ends) = &list.node => {
+                ends[0].as_int().cloned()
+            }
+            _ => None,
+        }
+    };
+    open.iter()
+        .map(|(place, known)| (*place, least(*place).unwrap_or_default().max(known.clone())))
+        .collect()
+}
+
+impl OpenGame {
+    /// The parameters that are not open have these values, or else their defaults.
+    pub(crate) fn new(of: &Session, params: &[Option<Value>], open: Open) -> Fallible<OpenGame> {
+        let role =
+            |(place, value): (usize, &Option<Value>)| match open.iter().find(|it| it.0 == place) {
+                Some((_, least)) => Role::Open(least.clone()),
+                None => value.clone().map_or(Role::Default, Role::Given),
+            };
+        let roles: Vec<Role> = params.iter().enumerate().map(role).collect();
+        let program = with_parameters_in_heap(&of.program, &roles)?;
+        Ok(OpenGame { open, session: Session::new(&program, Settings::clone(&of.settings)) })
+    }
+
+    /// The same without the first few values, if some small heap has no label with those.
+    pub(crate) fn playable(
+        of: &Session,
+        params: &[Option<Value>],
+        open: &Open,
+        meter: &Meter,
+    ) -> Fallible<OpenGame> {
+        for least in 0..=MOST_LEFT_OUT {
+            let raised =
+                open.iter().map(|(place, known)| (*place, known.clone().max(least.into())));
+            let mut game = OpenGame::new(of, params, raised.collect())?;
+            let solver = game.solver(meter)?;
+            let splits = solver.planner().is_some_and(|planner| planner.shape.splits);
+            let Some(task) = solver.task(if splits { Measure::Grundy } else { Measure::Outcome })
+            else {
+                break;
+            };
+            if (!splits || solver.has_values()) && has_small_table(&task, meter)? {
+                return Ok(game);
+            }
+        }
+        decline("no table of small heaps and parameters can be made")
+    }
+
+    pub(crate) fn solver(&mut self, meter: &Meter) -> Fallible<&mut Solver> {
+        self.session.solver(&[], meter)
+    }
+
+    /// The open parameters, each with its name.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&str, &Int)> {
+        let fields = &self.session.program.fields;
+        let names =
+            fields[fields.len() - self.open.len()..].iter().map(|field| field.name.as_str());
+        names.zip(self.open.iter().map(|(_, least)| least))
+    }
+
+    /// The values that it stands for, in words.
+    pub(crate) fn covers(&self) -> String {
+        let each: Vec<String> =
+            self.named().map(|(name, least)| format!("every {name} from {least} on")).collect();
+        format!("all heaps, for {}", each.join(" and "))
+    }
+
+    /// A proved law that covers every heap. It can be stopped and called again.
+    pub(crate) fn prove(
+        &mut self,
+        measure: Measure,
+        meter: &Meter,
+    ) -> Fallible<Option<Proved<Law>>> {
+        let query = Query { sought: Sought::Proof, measure, player: Player::First, limit: None };
+        let (found, _) = self.solver(meter)?.find_law(&query, meter)?;
+        match found.and_then(|it| it.finding.proved().cloned()) {
+            None => meter.check().map(|()| None),
+            law => Ok(law),
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::Solver;
+use super::all_cases::AllCases;
 use super::counting_sums::count_losing;
 use super::moves::winning_moves;
 use super::tallies::tallies;
@@ -12,7 +13,8 @@ use crate::Evidence;
 use crate::lists::{Asker, Inquiries, Scope};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Fault};
+use grundy_base::stop::{Fallible, Fault, Stop};
+use grundy_rules::lower::inline::Faithful;
 use grundy_rules::task::Measure;
 use grundy_rules::typed::{Frame, Machine, Oracle, Player, Program, Question, Value};
 use grundy_theory::Outcome;
@@ -45,12 +47,14 @@ pub(crate) struct Session {
     has_guessed: bool,
     /// The laws of lists, which may hold for many values of the parameters.
     pub(crate) inquiries: Arc<Mutex<Inquiries>>,
+    all_cases: Option<Box<AllCases>>,
 }
 
 impl Session {
     pub(crate) fn new(program: &Arc<Program>, settings: Settings) -> Session {
         Session {
             program: program.clone(),
+            all_cases: AllCases::of(program).filter(|_| settings.method.is_none()).map(Box::new),
             settings,
             is_tally: tallies(program),
             solvers: vec![],
@@ -141,6 +145,11 @@ impl Session {
         self.solvers.iter().find_map(Solver::warning)
     }
 
+    /// The law for all of the judge section's parameters, if one has answered.
+    pub(crate) fn law_of_all_cases(&self) -> Option<String> {
+        self.all_cases.as_ref()?.explanation()
+    }
+
     /// The game that was asked about last.
     pub(crate) fn current(&self) -> Option<&Solver> {
         self.solvers.get(self.current)
@@ -180,19 +189,78 @@ impl Answering<'_> {
         Answering { asker: Asker::Anyone, ..self }
     }
 
+    /// Makes the session's current game the one with the frame's parameters.
+    fn choose_game(&mut self, frame: &Frame) -> Fallible<()> {
+        if self.revision != Some(frame.revision()) {
+            self.revision = None;
+            self.session.solver_for(frame.params(), true, self.meter)?;
+            self.revision = Some(frame.revision());
+        }
+        Ok(())
+    }
+
+    /// Answers by the law for all cases if there is one, and else takes turns with the search for it.
+    fn answer_any_case(
+        &mut self,
+        cases: &mut AllCases,
+        question: Question,
+        arguments: &[Value],
+        frame: &Frame,
+    ) -> Fallible<Value> {
+        let (meter, program, heaps) =
+            (self.meter, self.session.program.clone(), arguments[0].as_list()?);
+        let has_values = !self.session.settings.misere
+            && !program.misere
+            && !program.is_partisan()
+            && program.endings.is_empty();
+        let measure = match question == Question::Grundy || heaps.len(meter)? != 1 {
+            true if !has_values => return self.answer(question, arguments, frame),
+            true => Measure::Grundy,
+            false => Measure::Outcome,
+        };
+        let player = match arguments.get(1) {
+            Some(Value::Text(name)) => self.session.player(name)?,
+            _ => Player::First,
+        };
+        loop {
+            if let Some(label) = cases.label(&program, (measure, player), heaps, frame, meter)? {
+                let outcome = Outcome::of(!label.is_zero());
+                return Ok(if question == Question::Grundy {
+                    Value::Int(label)
+                } else {
+                    told(question, outcome, player, &program)
+                });
+            }
+            let Some(ticks) = cases.patience(measure) else {
+                return self.answer(question, arguments, frame);
+            };
+            if ticks > 0 {
+                let (before, games) = (meter.spent(), self.session.solvers.len());
+                let answer = meter.slice(ticks, || self.answer(question, arguments, frame));
+                cases.charge(meter.spent() - before, self.session.solvers.len() != games);
+                match answer {
+                    Err(stop) if matches!(*stop, Stop::Slice) => meter.check()?,
+                    // The law may reach what no method can in this one game.
+                    Err(stop) if matches!(*stop, Stop::Spent(_)) => {
+                        meter.check().map_err(|_| stop)?;
+                        cases.charge(ticks, false)
+                    }
+                    answer => return answer,
+                }
+            }
+            cases.seek(self.session, measure, frame, meter)?;
+        }
+    }
+
     fn answer(
         &mut self,
         question: Question,
         arguments: &[Value],
         frame: &Frame,
     ) -> Fallible<Value> {
+        self.meter.tick(100)?;
+        self.choose_game(frame)?;
         let (meter, session) = (self.meter, &mut *self.session);
-        meter.tick(100)?;
-        if self.revision != Some(frame.revision()) {
-            self.revision = None;
-            session.solver_for(frame.params(), true, meter)?;
-            self.revision = Some(frame.revision());
-        }
         let player = match arguments.get(1) {
             Some(Value::Text(name)) => session.player(name)?,
             _ => Player::First,
@@ -236,7 +304,10 @@ impl Answering<'_> {
         if question == Question::WinningMoves {
             return winning_moves(solver, heaps, player, meter).map(Value::List);
         }
-        let by_law = solver.value_by_law(heaps, meter)?;
+        let by_law = match super::totals::value_of_ranges(solver, heaps, meter)? {
+            None => solver.value_by_law(heaps, meter)?,
+            value => value,
+        };
         if question == Question::Grundy {
             solver.demand_values()?;
             return by_law
@@ -256,19 +327,40 @@ impl Answering<'_> {
                 .bag(heaps, meter)
                 .and_then(|position| solver.outcome(&position, player, meter))?,
         };
-        let asked = match question {
-            Question::Wins => Outcome::Win,
-            Question::Loses => Outcome::Loss,
-            Question::Draws => Outcome::Draw,
-            _ => return Ok(Value::text(session.program.winner(outcome, player))),
-        };
-        Ok(Value::Int(Int::from_bool(outcome == asked)))
+        Ok(told(question, outcome, player, &session.program))
     }
 }
 
+/// The answer to a question about who wins.
+fn told(question: Question, outcome: Outcome, player: Player, program: &Program) -> Value {
+    let asked = match question {
+        Question::Wins => Outcome::Win,
+        Question::Loses => Outcome::Loss,
+        Question::Draws => Outcome::Draw,
+        _ => return Value::text(program.winner(outcome, player)),
+    };
+    Value::Int(Int::from_bool(outcome == asked))
+}
+
 impl Oracle for Answering<'_> {
+    fn total(&mut self, fold: &Faithful, frame: &Frame) -> Fallible<Option<Int>> {
+        self.choose_game(frame)?;
+        super::folds::total(&mut self.session.solvers[self.session.current], fold, self.meter)
+            .map(Some)
+    }
+
     fn ask(&mut self, question: Question, arguments: &[Value], frame: &Frame) -> Fallible<Value> {
-        let answer = self.answer(question, arguments, frame);
+        use Question::{Grundy, Loses, Winner, Wins};
+        let is_of_label =
+            self.asker == Asker::Judge && matches!(question, Wins | Loses | Winner | Grundy);
+        let answer = match self.session.all_cases.take_if(|_| is_of_label) {
+            Some(mut cases) => {
+                let answer = self.answer_any_case(&mut cases, question, arguments, frame);
+                self.session.all_cases = Some(cases);
+                answer
+            }
+            None => self.answer(question, arguments, frame),
+        };
         if let Some(solver) = self.session.solvers.get_mut(self.session.current) {
             solver.set_asker(Asker::Anyone);
         }

@@ -6,12 +6,12 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Solver;
-use grundy_base::budget::Meter;
+use grundy_base::budget::{Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Fault};
-use grundy_proof::Group;
+use grundy_proof::{Group, LabelledBox};
 use grundy_rules::task::{Measure, Tabulation};
-use grundy_rules::typed::{Heap, Player};
+use grundy_rules::typed::{Heap, List, Player};
 use grundy_tables::table::{Table, Tally};
 
 /// Cells that are counted between looks at the budget.
@@ -92,12 +92,77 @@ pub(crate) fn save(solver: &mut Solver) -> Fallible<()> {
     solver.planner_mut().map_or(Ok(()), |planner| planner.save())
 }
 
+/// Whether a table or a sequence gives the groups of a region of one number.
+pub(super) fn is_in_groups(solver: &mut Solver, region: &Region, meter: &Meter) -> Fallible<bool> {
+    let (is_surveyed, corner) =
+        (survey(solver, region, meter)?, std::slice::from_ref(&region.high));
+    Ok(solver.planner().filter(|_| is_surveyed).is_some_and(|planner| {
+        planner.table(region.measure).is_some_and(|table| table.holds(corner))
+            || planner.laws(region.measure).any(|found| {
+                found.law().labellings().is_none_or(|it| it[0].as_sequence().is_some())
+            })
+    }))
+}
+
+/// The Grundy value of a position that has long ranges of heaps, if it has any and they all exist.
+pub(super) fn value_of_ranges(
+    solver: &mut Solver,
+    heaps: &List,
+    meter: &Meter,
+) -> Fallible<Option<Int>> {
+    let largest = heaps.links().iter().filter_map(|link| Some(link.long_range()?.1)).max();
+    let is_plain = solver.has_values() && solver.ends() && solver.program.fields.is_one_number();
+    let region = |low, high| Region { low, high, measure: Measure::Grundy, player: Player::First };
+    let Some(largest) = largest.filter(|it| is_plain && !it.is_negative()) else { return Ok(None) };
+    if !survey(solver, &region(Int::ZERO, largest), meter)? {
+        return Ok(None);
+    }
+    let mut value = Int::ZERO;
+    for link in heaps.links() {
+        let Some((low, high)) = link.long_range().filter(|(low, _)| !low.is_negative()) else {
+            let position = solver.bag(link, meter)?;
+            value = value ^ solver.value(&position.0, meter)?;
+            continue;
+        };
+        let (region, mut count, mut at_once) = (region(low, high), Int::ZERO, None);
+        let mut whole = |heaps: &LabelledBox| {
+            let total = heaps.total()?;
+            at_once = total.nim_sum.map(|nim_sum| (total.count, nim_sum));
+            Ok(at_once.is_some())
+        };
+        each_group_or_whole(solver, &region, meter, Some(&mut whole), &mut |group| {
+            (count, value) = (&count + &group.count * &group.times, &value ^ group.nim_sum());
+            Ok(())
+        })?;
+        let (more, nim_sum) = at_once.unwrap_or_default();
+        if count + more != region.size(1) {
+            return Ok(None);
+        }
+        value = value ^ nim_sum;
+    }
+    Ok(Some(value))
+}
+
 /// Visits groups that hold each heap of a region once. Of those with one label and no saltus,
 /// the group with the earliest heap need not come first.
 pub(crate) fn each_group(
     solver: &mut Solver,
     region: &Region,
     meter: &Meter,
+    visit: &mut dyn FnMut(Group) -> Fallible<()>,
+) -> Fallible<()> {
+    each_group_or_whole(solver, region, meter, None, visit)
+}
+
+/// Takes all of a region at once, however many labels it has, and returns whether it could.
+type Whole<'a> = dyn FnMut(&LabelledBox) -> Fallible<bool> + 'a;
+
+/// The same, unless the law is a formula or an automaton and `whole` takes that.
+pub(crate) fn each_group_or_whole(
+    solver: &mut Solver,
+    region: &Region,
+    meter: &Meter,
+    mut whole: Option<&mut Whole>,
     visit: &mut dyn FnMut(Group) -> Fallible<()>,
 ) -> Fallible<()> {
     if region.low > region.high {
@@ -133,7 +198,16 @@ pub(crate) fn each_group(
                 .try_for_each(&mut visit)?;
         }
         for found in by_sequence.into_iter().chain(planner.laws(region.measure)) {
-            if found.law().totals(&low, &corner, player, region.measure, meter, &mut visit)? {
+            let law = found.law();
+            let is_of_digits =
+                law.task().measure == region.measure && law.sequence(&corner, player).is_none();
+            if let Some(whole) = whole.as_mut().filter(|_| is_of_digits && low[0] == region.low) {
+                let take = || whole(&law.labelled_box(&low, &corner, player, meter)?);
+                if meter.attempt(Ticks::MAX, take)? == Some(true) {
+                    return Ok(());
+                }
+            }
+            if law.totals(&low, &corner, player, region.measure, meter, &mut visit)? {
                 return Ok(());
             }
         }

@@ -4,12 +4,13 @@ use super::tables::FEW;
 use super::{Demand, ProgramPlan, Proposal, Technique, Workload};
 use crate::contest::within;
 use crate::engines::WIDE;
+use crate::solver::open_parameters::OpenGame;
+use crate::solver::rows;
 use crate::solver::{Query, Region, Sought};
-use crate::solver::{open_parameters, rows};
 use grundy_base::budget::{MILLISECOND, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
-use grundy_proof::families::{ClosedForm, Family, is_plain, recognise};
+use grundy_proof::families::{ClosedForm, Family, closed_form, is_plain, recognise};
 use grundy_proof::scores::ScorePeriod;
 use grundy_proof::{Labelling, Statement};
 use grundy_rules::lower::Walker;
@@ -102,8 +103,7 @@ impl Demand<'_> {
     }
 
     pub(super) fn closed_form(&self) -> Proposal {
-        let closed_form = || open_parameters::closed_form(&self.form, self.measure, self.meter);
-        let law = self.has_laws().then(closed_form)??;
+        let law = self.has_laws().then(|| closed_form(&self.form, self.measure, self.meter))??;
         let words = "Where a move takes from L to R, the value is n % (L + R) // L.";
         Some(ProgramPlan::new(Technique::Theorem(ClosedForm::clone(&law)), words))
     }
@@ -177,11 +177,20 @@ impl Demand<'_> {
     }
 
     pub(super) fn law_for_all_params(&mut self) -> Fallible<Proposal> {
-        if !self.has_laws() {
+        let least =
+            self.form.open.iter().map(|range| range.low().filter(|it| !it.is_negative()).cloned());
+        let open = self.open.iter().zip(least).map(|(&param, least)| Some((param, least?)));
+        let Some(open) = open
+            .collect::<Option<Vec<_>>>()
+            .filter(|it| self.has_laws() && !it.is_empty() && it.is_sorted())
+        else {
             return Ok(None);
-        }
-        let prove = || open_parameters::prove_law(&self.form, self.measure, self.meter);
-        let law = within(4000, self.meter, prove)?.flatten();
+        };
+        let prove =
+            || OpenGame::new(self.session, self.params, open)?.prove(self.measure, self.meter);
+        let law = within(4000, self.meter, prove)?
+            .flatten()
+            .filter(|it| it.task().measure == self.measure);
         Ok(law.as_ref().and_then(|law| law.labellings()).map(|labellings| {
             let words = format!("It applies {}, which reads the heap and the parameters. This is proved for all of them.", labellings[0].summary());
             ProgramPlan::new(Technique::Law { labellings: labellings.to_vec(), has_params: true }, words)

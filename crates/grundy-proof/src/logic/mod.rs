@@ -4,14 +4,20 @@
 //! and a set that defines it; the comparison that holds the term then binds that track. Every
 //! translation is exact inside the box of its scope, and means nothing outside.
 
+mod loops;
+mod roots;
+
+pub use loops::{Rounds, folded};
+pub use roots::numerations_for;
+
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
-use grundy_rules::lower::algebra::{Linear, apply, normalise};
-use grundy_rules::lower::{Interval, Scope, Stage};
+use grundy_rules::lower::algebra::{Linear, apply, at_most, normalise, not, truth};
+use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::shape::listed;
-use grundy_rules::typed::{Clause, Expr, Frame, Library, ListOp, Machine, Node, Op, Slot};
-use grundy_theory::automata::{Affine, Algebra, Automaton, Track};
+use grundy_rules::typed::{Expr, Fold, Frame, Library, ListOp, Machine, Node, Op, Slot};
+use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
 /// An operand with this many values or fewer may be split into cases.
 const FEW_VALUES: i64 = 256;
@@ -35,6 +41,12 @@ pub struct Logic<'a, 'm> {
 
 fn not_linear<T>() -> Fallible<T> {
     decline("the rules are not linear")
+}
+
+/// Whether an expression is always 0 or 1.
+fn is_truth(expr: &Expr) -> bool {
+    use grundy_rules::typed::Question::{Draws, Loses, Wins};
+    matches!(expr.node, Node::Ask(Wins | Loses | Draws, _)) || *expr == truth(expr.clone())
 }
 
 /// The value of an expression without variables.
@@ -110,36 +122,6 @@ impl<'a, 'm> Logic<'a, 'm> {
         })
     }
 
-    /// Gives tracks to the variables of a move's loops, and the sets that they must lie in; `None` if
-    /// the move is never available.
-    pub(crate) fn stages(&mut self, stages: &[Stage]) -> Fallible<Option<Vec<Automaton>>> {
-        let mut sets = vec![];
-        for stage in stages {
-            let mut inside = self.scope.clone();
-            if !inside.enter(stage) {
-                return Ok(None);
-            }
-            for &slot in stage.slots() {
-                self.variables[slot] = self.unknown(inside.get(slot));
-                self.scope.set(slot, inside.get(slot).clone());
-            }
-            match stage {
-                Stage::If(condition) => sets.push(self.condition(condition)?),
-                Stage::Range(range) => {
-                    for condition in range.conditions() {
-                        sets.push(self.condition(&condition)?);
-                    }
-                }
-                Stage::Each(Clause::For(slot, list)) if let Some(numbers) = listed(list) => {
-                    sets.push(self.among(self.variables[*slot].clone(), &numbers)?);
-                }
-                Stage::Each(_) => return not_linear(),
-            }
-            self.scope = inside;
-        }
-        Ok(Some(sets))
-    }
-
     /// Where `expr` is not 0.
     pub fn condition(&mut self, expr: &Expr) -> Fallible<Automaton> {
         let algebra = self.algebra;
@@ -160,6 +142,18 @@ impl<'a, 'm> Logic<'a, 'm> {
                     let term = logic.term(&both[0])?;
                     logic.among(term, &numbers)
                 }),
+            Node::List(ListOp::Contains, both)
+                if let Node::Comprehension(clauses, item) = &both[1].node =>
+            {
+                self.in_some_round(clauses, &apply(Op::Eq, [both[0].clone(), (**item).clone()]))
+            }
+            Node::Op(Op::IsSquare, of) if self.is_pell_equation(&of[0]) => self.is_square(&of[0]),
+            _ if let Some((Fold::Any, clauses, item)) = folded(expr) => {
+                self.in_some_round(clauses, item)
+            }
+            _ if let Some((Fold::All, clauses, item)) = folded(expr) => {
+                algebra.not(&self.in_some_round(clauses, &not(item.clone()))?)
+            }
             _ => algebra.not(&self.equal(expr, &Affine::default())?),
         }
     }
@@ -169,6 +163,15 @@ impl<'a, 'm> Logic<'a, 'm> {
         let holds = |margin: Int| {
             if op == Op::Eq { margin.is_zero() } else { margin >= i64::from(op == Op::Lt) }
         };
+        if op == Op::Le && margin.terms.iter().all(|(term, _)| term.as_op(Op::Pow).is_some()) {
+            let (written, scope) = (at_most(a.clone(), b.clone()), &self.scope);
+            if let Some(truth) = scope.decide(&written).filter(|_| scope.is_total(&written)) {
+                return Ok(algebra.constant(truth.into()));
+            }
+            if let Some(restated) = roots::compared_squares(&margin) {
+                return self.condition(&restated);
+            }
+        }
         self.closed(|logic| {
             // A remainder or a count of bits that is compared with a constant needs no track.
             if let [(term, factor)] = &margin.terms[..]
@@ -190,6 +193,26 @@ impl<'a, 'm> Logic<'a, 'm> {
     fn counter(&mut self, term: &Expr, enough: Option<Int>) -> Fallible<Option<Automaton>> {
         let small = |number: &Int| {
             number.to_i64().filter(|number| (1..=FEW_VALUES).contains(number)).map(|it| it as u32)
+        };
+        if let Some((fold, clauses, item)) = folded(term)
+            && let Some(enough) = enough.as_ref().and_then(small)
+        {
+            return match fold {
+                Fold::Len => self.count_rounds(clauses, &Expr::int(1), enough).map(Some),
+                Fold::Sum if is_truth(item) => self.count_rounds(clauses, item, enough).map(Some),
+                _ => Ok(None),
+            };
+        }
+        // Within the box, the count of bits never passes this.
+        let most_bits = |of: &Expr| {
+            let range = self.scope.tight(of);
+            range.ends().and_then(|_| small(&(range.bits() + 1).into()))
+        };
+        let enough = match &term.node {
+            Node::Op(Op::Popcount | Op::BitLength, of) => {
+                enough.as_ref().and_then(small).or_else(|| most_bits(&of[0]))
+            }
+            _ => None,
         };
         let mut magnitude = |of: &Expr| {
             let term = self.term(&apply(Op::Abs, [of.clone()]))?;
@@ -219,7 +242,13 @@ impl<'a, 'm> Logic<'a, 'm> {
                     }
                 }
             }
-            (_, Some([of])) if let Some(enough) = enough.as_ref().and_then(small) => {
+            _ if let Some(([of], enough)) = term.as_op(Op::BitLength).zip(enough) => {
+                let track = magnitude(of)?;
+                let step =
+                    |length: u32, bit| (length + u32::from(length > 0 || bit > 0)).min(enough);
+                self.algebra.over_bits(&[track], step)?
+            }
+            (_, Some([of])) if let Some(enough) = enough => {
                 let track = magnitude(of)?;
                 self.algebra.over_bits(&[track], |ones, bit| (ones + bit as u32).min(enough))?
             }
@@ -278,26 +307,46 @@ impl<'a, 'm> Logic<'a, 'm> {
     fn define(&mut self, term: &Expr, value: &Affine) -> Fallible<Automaton> {
         let algebra = self.algebra;
         algebra.meter.tick(500)?;
-        let at_most = |a: &Expr, b: &Expr| Expr::op(Op::Le, [a.clone(), b.clone()]);
+        let is_at_most = |a: &Expr, b: &Expr| Expr::op(Op::Le, [a.clone(), b.clone()]);
         let negated = |of: &Expr| Expr::op(Op::Sub, [Expr::int(0), of.clone()]);
         let is_constant =
             |divisor: &Expr| divisor.as_int().is_some_and(|divisor| !divisor.is_zero());
         match &term.node {
             Node::If(parts) => self.choice(&parts[0], &parts[1], &parts[2], value),
             Node::Op(Op::Min, both) => {
-                self.choice(&at_most(&both[0], &both[1]), &both[0], &both[1], value)
+                self.choice(&is_at_most(&both[0], &both[1]), &both[0], &both[1], value)
             }
             Node::Op(Op::Max, both) => {
-                self.choice(&at_most(&both[0], &both[1]), &both[1], &both[0], value)
+                self.choice(&is_at_most(&both[0], &both[1]), &both[1], &both[0], value)
             }
             Node::Op(Op::Abs, of) => {
-                self.choice(&at_most(&Expr::int(0), &of[0]), &of[0], &negated(&of[0]), value)
+                self.choice(&is_at_most(&Expr::int(0), &of[0]), &of[0], &negated(&of[0]), value)
             }
             Node::Op(Op::Eq | Op::Ne | Op::Le | Op::Lt | Op::And | Op::Or | Op::Not, _) => {
                 self.choice(term, &Expr::int(1), &Expr::int(0), value)
             }
             Node::List(ListOp::Contains, both) if listed(&both[1]).is_some() => {
                 self.choice(term, &Expr::int(1), &Expr::int(0), value)
+            }
+            Node::List(ListOp::Contains, both)
+                if matches!(both[1].node, Node::Comprehension(..)) =>
+            {
+                self.choice(term, &Expr::int(1), &Expr::int(0), value)
+            }
+            Node::Op(Op::IsSquare, of) if self.is_pell_equation(&of[0]) => {
+                self.choice(term, &Expr::int(1), &Expr::int(0), value)
+            }
+            _ if let Some((fold, clauses, item)) = folded(term) => match fold {
+                Fold::Any | Fold::All => self.choice(term, &Expr::int(1), &Expr::int(0), value),
+                Fold::Min | Fold::Max => self.extreme(fold, clauses, item, value),
+                _ => not_linear(),
+            },
+            Node::Op(Op::Root, _) if Logic::is_root(term) => self.root(term, value),
+            Node::Op(Op::Popcount | Op::BitLength, _)
+                if algebra.numeration == Numeration::BINARY
+                    && let Some(counter) = self.counter(term, None)? =>
+            {
+                self.output(&counter, value)
             }
             Node::Op(Op::Mod, both)
                 if both[0].as_op(Op::Popcount).or(both[0].as_op(Op::BitLength)).is_some()
