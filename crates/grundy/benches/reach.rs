@@ -1,7 +1,9 @@
 //! How many generated linear games get a proved law for their outcomes within a second.
 //!
-//! `cargo bench --bench reach` prints the share for each family, and `-- --list` each game. Every
-//! proved law is compared with the reference evaluator on small heaps, and its certificate is verified.
+//! `cargo bench --bench reach` prints the share for each family. After `--`, a word keeps only the
+//! families whose names hold it, `--list` shows each game, and `--rules` prints the games and solves
+//! none. Every proved law is compared with the reference evaluator on small heaps, and its certificate
+//! is verified.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -119,7 +121,9 @@ fn prove(rules: &Rules) -> Option<(Duration, String)> {
 }
 
 fn main() {
-    let lists = std::env::args().any(|argument| argument == "--list");
+    let (flags, words): (Vec<String>, Vec<String>) =
+        std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
     let (mut random, mut times, mut totals) = (Rng::with_seed(1), vec![], [[0; 2]; 2]);
     for (name, template) in FAMILIES {
         let mut games: Vec<String> = vec![];
@@ -133,10 +137,18 @@ fn main() {
                 games.push(text);
             }
         }
+        // The games of every family are drawn, so that a filter changes none of them.
+        if !words.is_empty() && !words.iter().any(|word| name.contains(word)) {
+            continue;
+        }
+        if has("--rules") {
+            games.iter().for_each(|text| println!("{name}\t{text}"));
+            continue;
+        }
         let mut proved = 0;
         for text in &games {
             let found = prove(&Rules::parse(text).unwrap());
-            if lists {
+            if has("--list") {
                 println!("    {text}\n        {found:.0?}");
             }
             proved += usize::from(found.is_some());
@@ -148,11 +160,16 @@ fn main() {
             *total = [total[0] + proved, total[1] + games.len()];
         }
     }
+    if times.is_empty() {
+        return;
+    }
     times.sort();
     for ([proved, all], which) in
         totals.into_iter().zip(["all games", "two or more unbounded numbers"])
     {
-        println!("{which}: {proved} of {all}, {:.1}%", 100.0 * proved as f64 / all as f64);
+        if all > 0 {
+            println!("{which}: {proved} of {all}, {:.1}%", 100.0 * proved as f64 / all as f64);
+        }
     }
     println!("median time of a proof: {:.1?}", times[times.len() / 2]);
 }
