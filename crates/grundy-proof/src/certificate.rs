@@ -101,6 +101,11 @@ impl StoredLaw {
         }
     }
 
+    fn version(&self) -> u32 {
+        let StoredLaw::Automaton { numeration, .. } = self else { return 1 };
+        Numeration::named(numeration).map_or(1, Numeration::version)
+    }
+
     fn read(&self, task: &Task, meter: &Meter) -> Fallible<Labelling> {
         match self {
             StoredLaw::Sequence(sequence) if sequence.end().is_some() => {
@@ -283,7 +288,8 @@ impl Proof {
     pub fn version(&self) -> u32 {
         use Proof::*;
         match self {
-            Runs { .. } | Windows { .. } | Induction { .. } | Family | GuySmith { .. } => 1,
+            Runs { .. } | Windows { .. } | Family | GuySmith { .. } => 1,
+            Induction { laws, .. } => laws.iter().map(StoredLaw::version).fold(1, u32::max),
             _ => 2,
         }
     }

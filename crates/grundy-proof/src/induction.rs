@@ -9,6 +9,7 @@
 //! In a game that ends, only the true labelling meets these conditions. Each of them says that a set
 //! of heaps is empty, and automata decide that exactly.
 
+use crate::by_results::by_results;
 use crate::labelling::Labellings;
 use crate::law::Kind;
 use crate::logic::Logic;
@@ -21,7 +22,7 @@ use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::algebra::{apply, at_most, substitute};
 use grundy_rules::lower::{Interval, Part, Rule, Scope};
 use grundy_rules::task::{Measure, Task};
-use grundy_rules::typed::{Expr, Op, Player};
+use grundy_rules::typed::{Expr, Node, Op, Player};
 use grundy_theory::automata::{Affine, Algebra, Automaton, Numeration, Track};
 
 pub const MAX_NUMBERS: usize = 6;
@@ -107,7 +108,7 @@ impl Induction {
         let mut game =
             Induction { task: task.clone(), numeration, exists, open, won, moves: vec![] };
         for rule in &form.rules {
-            game.add_rule(rule, logic.clone())?;
+            game.add_rule(&by_results(rule, form.arity()), logic.clone())?;
         }
         Ok(game)
     }
@@ -163,7 +164,10 @@ impl Induction {
     ) -> Fallible<Vec<(Vec<Automaton>, Option<Left>)>> {
         let (algebra, mut sets, mut numbers) = (logic.algebra, vec![], vec![]);
         for number in &part.numbers {
-            let unchanged = (0..self.task.form.arity()).find(|&slot| *number == Expr::var(slot));
+            let unchanged = match number.node {
+                Node::Var(slot) => logic.variables[slot].as_track(),
+                _ => None,
+            };
             let track = unchanged.unwrap_or_else(|| logic.track());
             if unchanged.is_none() {
                 sets.push(logic.equal(number, &Affine::track(track))?);

@@ -23,6 +23,7 @@
 #![allow(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod by_results;
 pub mod certificate;
 pub mod families;
 pub mod guy_smith;

@@ -60,13 +60,6 @@ impl Affine {
     }
 }
 
-/// A state of the automaton that compares a sum with zero.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum ComparisonState {
-    Open(Worth),
-    Settled(bool),
-}
-
 impl Algebra<'_> {
     pub fn zero(self, sum: &Affine) -> Fallible<Automaton> {
         self.sign(sum, [false, true, false])
@@ -94,47 +87,7 @@ impl Algebra<'_> {
             ];
             return self.exists(both, |track| track != SPELLED);
         };
-        let (factors, numeration) = (sum.words()?, self.numeration);
-        let tracks: Vec<Track> = factors.keys().copied().collect();
-        let digits = self.weighted(&tracks, |track| factors[&track])?;
-        let (down, up): (i64, i64) = (
-            factors.values().map(|&it| it.min(0)).sum(),
-            factors.values().map(|&it| it.max(0)).sum(),
-        );
-        // With j digits to come, each track adds less than U(j), so the sum lies between two
-        // sequences that obey the recurrence. Once two terms in a row are positive, all are.
-        let extremes = |worth: Worth, slack: i64| {
-            let edge = Worth { high: worth.high + slack, ..worth };
-            [edge, numeration.push(edge, 0)].map(|edge| numeration.total(edge))
-        };
-        let step = |state: &ComparisonState, symbol: usize| match *state {
-            ComparisonState::Open(worth) => match numeration.push(worth, digits[symbol]) {
-                worth
-                    if extremes(worth, down)
-                        .iter()
-                        .all(|&least| least > (down - constant).max(0)) =>
-                {
-                    ComparisonState::Settled(accepted[2])
-                }
-                worth if extremes(worth, up).iter().all(|&most| most < (up - constant).min(0)) => {
-                    ComparisonState::Settled(accepted[0])
-                }
-                worth => ComparisonState::Open(worth),
-            },
-            settled => settled,
-        };
-        let output = |state: &ComparisonState| match *state {
-            ComparisonState::Open(worth) => {
-                by_sign(&(numeration.total(worth) + constant).into()).into()
-            }
-            ComparisonState::Settled(holds) => holds.into(),
-        };
-        self.restricted(self.explore(
-            tracks,
-            ComparisonState::Open(Worth::default()),
-            step,
-            output,
-        )?)
+        self.compare(&sum.words()?, constant, accepted)
     }
 
     /// Gives a sum's remainder, for a positive modulus.
@@ -146,8 +99,9 @@ impl Algebra<'_> {
         let tracks: Vec<Track> = sum.terms.keys().copied().collect();
         let digits = self.weighted(&tracks, |track| reduce(&sum.terms[&track]))?;
         let step = |worth: &Worth, symbol: usize| {
-            let Worth { high, low } = self.numeration.push(*worth, digits[symbol]);
-            Worth { high: high % size, low }
+            let mut worth = self.numeration.push(*worth, digits[symbol]);
+            worth.0[..self.numeration.phases()].iter_mut().for_each(|entry| *entry %= size);
+            worth
         };
         let output =
             |worth: &Worth| ((self.numeration.total(*worth) + reduce(&sum.constant)) % size) as u32;

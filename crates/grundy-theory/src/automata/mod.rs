@@ -2,26 +2,29 @@
 //!
 //! An automaton gives each tuple of numbers an output; a set is one whose outputs are 0 and 1. Sets
 //! are closed under `and`, `or`, `not` and "there exists", which decides every statement of linear
-//! arithmetic (Büchi; Bruyère and Hansel for the metallic numerations).
+//! arithmetic (Büchi; Bruyère and Hansel for the numerations of Pisot numbers).
 //!
 //! Every automaton here is minimal, starts in state 0, ignores leading zeros, and gives 0 on digits
 //! that are no number's.
 
 mod atoms;
+mod comparison;
 mod numeration;
 mod quadratic;
 mod solutions;
 mod totals;
+mod spelling;
 
 use std::cell::RefCell;
 use std::hash::Hash;
 
 pub use atoms::Affine;
 use foldhash::{HashMap, HashMapExt};
-pub use numeration::{Numeration, Worth};
 pub use quadratic::Surd;
-use smallvec::SmallVec;
 pub use totals::Total;
+pub use numeration::{LargestWord, Numeration, Worth};
+use smallvec::SmallVec;
+use spelling::Spelling;
 
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, decline};
@@ -209,26 +212,16 @@ impl Algebra<'_> {
         if let Numeration::Base(_) = self.numeration {
             return Ok(automaton);
         }
-        let (radix, symbols, dead) =
-            (self.numeration.radix(), automaton.symbols(), automaton.dead());
-        let tracks_with = |test: &dyn Fn(usize) -> bool| -> Vec<u32> {
-            let mask = |symbol: usize| {
-                let digit = |place: u32| symbol / radix.pow(place) % radix;
-                (0..automaton.tracks.len() as u32)
-                    .map(|place| u32::from(test(digit(place))) << place)
-                    .sum()
-            };
-            (0..symbols).map(mask).collect()
-        };
-        let (full, nonzero) =
-            (tracks_with(&|digit| self.numeration.is_full(digit)), tracks_with(&|digit| digit > 0));
+        let (symbols, dead) = (automaton.symbols(), automaton.dead());
+        let spelling = Spelling::new(self, automaton.tracks.len())?;
         let step = |state: &Option<(u32, u32)>, symbol: usize| {
-            let (state, _) = state.filter(|(_, were_full)| were_full & nonzero[symbol] == 0)?;
-            Some((automaton.next[state as usize * symbols + symbol], full[symbol]))
+            let (state, phases) = (*state)?;
+            let phases = spelling.after(phases, symbol)?;
+            Some((automaton.next[state as usize * symbols + symbol], phases))
                 .filter(|(next, _)| Some(*next) != dead)
         };
         let output = |state: &Option<(u32, u32)>| {
-            let ending = state.filter(|(_, full)| *full == 0 || self.numeration.may_end_full());
+            let ending = state.filter(|&(_, phases)| spelling.may_end(phases));
             ending.map_or(0, |(state, _)| automaton.outputs[state as usize])
         };
         self.explore(automaton.tracks.clone(), Some((0, 0)), step, output)

@@ -5,12 +5,17 @@
 //! for ever larger tables, for each kind of law:
 //!     learn one, try it on a few heaps beyond the table, and hand it to the checker
 //! ```
+//!
+//! Where the first tables give no law and a [`Sieve`] can be had, its far larger ones come next.
+
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use super::Engine;
 use super::sampler::Sampler;
-use crate::learn::Kind;
+use crate::learn::{Kind, Sieve};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
@@ -19,11 +24,18 @@ use grundy_proof::{Finding, Proved};
 use grundy_proof::{Formula, Labelling, Law};
 use grundy_rules::task::Task;
 use grundy_rules::typed::Player;
-use grundy_theory::automata::Numeration;
+use grundy_theory::automata::{Algebra, Numeration};
 
 /// What one proposal may cost, and what all of them may.
 const PER_PROPOSAL: Ticks = 700 * MILLISECOND;
 const IN_ALL: Ticks = 8000 * MILLISECOND;
+/// A numeration that was guessed from the table is seldom wrong, but it may have many digits.
+const PER_GUESSED: Ticks = 5000 * MILLISECOND;
+/// A check that is cut short starts over, so in the search for a law it may overrun its turn by this
+/// many times what has been spent.
+const OVERRUN: Ticks = 6;
+/// The sieve waits for this many samples, which settle most games.
+const BEFORE_SIEVE: usize = 2;
 const LAST_FORMULA: Ticks = 300 * MILLISECOND;
 /// A longer formula is no easier to read than the first few losing heaps.
 const READABLE: usize = 200;
@@ -35,19 +47,33 @@ enum Fate {
     Tried,
 }
 
+#[derive(Clone, Copy)]
+enum Step {
+    Learn(Kind),
+    /// Guesses numerations from the sample.
+    Guess,
+    GuessFromSieve,
+    LearnFromSieve(Numeration),
+    StartSieve,
+    GrowSieve,
+}
+
 struct Prover {
     task: Task,
     sampler: Sampler,
+    sieve: Option<Sieve>,
+    guessed: Vec<Numeration>,
+    may_overrun: bool,
     /// The rules in each numeration that has been tried, unless they do not fit it.
     games: Vec<(Numeration, Option<Induction>)>,
     rank: Option<Rank>,
     /// What is still to be tried on this sample, last first.
-    agenda: Vec<Kind>,
+    agenda: Vec<Step>,
     rounds: usize,
     /// What the search for one formula may cost. It is slow to fail, so it gets little until the end.
     per_formula: Ticks,
     /// Larger samples often propose the same law again.
-    proposals: HashMap<String, Fate>,
+    proposals: HashMap<u64, Fate>,
     /// How many states each attempt's automata had, if it learned any.
     sizes: Vec<(Kind, Option<usize>)>,
     /// Whether a law in base 2 from this sample has been good enough for the checker.
@@ -63,6 +89,9 @@ pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
     Ok(Box::new(Prover {
         task: task.clone(),
         sampler: Sampler::new(task),
+        sieve: None,
+        guessed: vec![],
+        may_overrun: false,
         games: vec![],
         rank: None,
         agenda: vec![],
@@ -111,11 +140,15 @@ pub(crate) fn ranks(names: &[&str]) -> Vec<Vec<String>> {
 }
 
 impl Prover {
+    fn allowance(&self, numeration: Numeration) -> Ticks {
+        if self.guessed.contains(&numeration) { PER_GUESSED } else { PER_PROPOSAL }
+    }
+
     /// `None` if the rules are too large in this numeration.
     fn game(&mut self, numeration: Numeration, meter: &Meter) -> Fallible<Option<&Induction>> {
         if self.games.iter().all(|(known, _)| *known != numeration) {
             let game =
-                meter.attempt(PER_PROPOSAL, || Induction::new(&self.task, numeration, meter))?;
+                meter.attempt(self.allowance(numeration), || Induction::new(&self.task, numeration, meter))?;
             self.games.push((numeration, game));
         }
         Ok(self
@@ -175,7 +208,11 @@ impl Prover {
         meter: &Meter,
     ) -> Fallible<Option<Proved<Law>>> {
         let is_long = |labelling: &Labelling| matches!(labelling, Labelling::Formula(formula) if formula.text.len() > READABLE);
-        let (numeration, name) = (labellings[0].numeration(), format!("{labellings:?}"));
+        let fingerprint = |hash: u64, labelling: &Labelling| match labelling {
+            Labelling::Automaton(automaton) => FixedState::with_seed(hash).hash_one(automaton),
+            other => FixedState::with_seed(hash).hash_one(format!("{other:?}")),
+        };
+        let (numeration, name) = (labellings[0].numeration(), labellings.iter().fold(0, fingerprint));
         let earlier = self.proposals.get(&name).copied();
         if earlier == Some(Fate::Tried)
             || (self.theorem.is_some() && labellings.iter().any(is_long))
@@ -193,9 +230,13 @@ impl Prover {
                 return Ok(None);
             }
             self.binary_fits |= numeration == Numeration::BINARY;
-            let Some(game) = self.game(numeration, meter)? else { return Ok(None) };
-
-            theorem = match meter.attempt(PER_PROPOSAL, || game.prove(labellings, rank, meter))? {
+            let ticks = self.allowance(numeration);
+            let checked = self.without_pause(meter, |prover, meter| {
+                let Some(game) = prover.game(numeration, meter)? else { return Ok(None) };
+                meter.attempt(ticks, || game.prove(labellings, rank, meter))
+            })?;
+            if std::env::var("DBG").is_ok() { eprintln!("   checked {} {:?} at {}", law.summary(), checked.as_ref().map(|it| it.as_ref().err()), self.spent / MILLISECOND); } // DBG
+            theorem = match checked {
                 // Any other form of the same law would be harder still.
                 None if is_periodic && self.theorem.is_none() => {
                     return decline("a period fits, but it is too large to check");
@@ -205,6 +246,23 @@ impl Prover {
         }
         self.proposals.insert(name, Fate::Tried);
         Ok(theorem)
+    }
+
+    /// Runs work that would have to start over if the turn ended, and charges for it afterwards.
+    fn without_pause<T>(
+        &mut self,
+        meter: &Meter,
+        work: impl FnOnce(&mut Prover, &Meter) -> Fallible<T>,
+    ) -> Fallible<T> {
+        if !self.may_overrun || self.rounds < BEFORE_SIEVE {
+            return work(self, meter);
+        }
+        meter.check()?;
+        let own = meter.unsliced();
+        let result = own.slice(OVERRUN * self.spent, || work(self, &own));
+        // The next tick meets the same end of the turn.
+        _ = meter.tick(own.spent());
+        result
     }
 
     /// Whether a kind of law is worth learning from the next sample. In the right numeration the
@@ -230,23 +288,74 @@ impl Prover {
             self.rank = Some(self.find_rank(meter)?);
             return Ok(());
         };
-        let Some(&kind) = self.agenda.last() else {
-            if self.sampler.grow(meter)? {
-                (self.rounds, self.binary_fits) = (self.rounds + 1, false);
-                self.agenda = Kind::all(&self.task.form)
-                    .into_iter()
-                    .rev()
-                    .filter(|&kind| self.is_promising(kind))
-                    .collect();
-            } else if self.per_formula < LAST_FORMULA {
-                (self.per_formula, self.agenda) = (LAST_FORMULA, vec![Kind::Formula]);
-            } else {
-                return decline(self.no_law());
+        let Some(&step) = self.agenda.last() else { return self.plan(meter) };
+        let mut next = vec![];
+        let dbg = (std::time::Instant::now(), meter.spent()); // DBG
+        match step {
+            Step::Learn(kind) => self.theorem = self.attempt(kind, &rank, meter)?,
+            Step::Guess => {
+                self.guessed = self.sampler.sample.numerations(meter)?;
+                next.extend(self.guessed.iter().map(|&it| Step::Learn(Kind::Automaton(it))));
             }
-            return Ok(());
-        };
-        self.theorem = self.attempt(kind, &rank, meter)?;
+            Step::StartSieve => {
+                let start = || Sieve::new(&self.task, &self.sampler.sample, meter);
+                self.sieve = match meter.attempt(PER_PROPOSAL, start) {
+                    // The fault may belong to a heap that nobody asks about.
+                    Err(stop) if matches!(*stop, Stop::Fault(_) | Stop::Unreachable(_)) => None,
+                    started => started?.flatten(),
+                };
+                next.push(Step::GrowSieve);
+            }
+            Step::GrowSieve => {
+                if let Some(sieve) = &mut self.sieve
+                    && sieve.grow(self.sampler.limit.as_ref(), meter)?
+                {
+                    self.binary_fits = false;
+                    next.extend([Step::GuessFromSieve, Step::GrowSieve]);
+                } else {
+                    self.sieve = None;
+                }
+            }
+            Step::GuessFromSieve => {
+                self.guessed = self.sieve.as_ref().map_or(Ok(vec![]), |it| it.numerations(meter))?;
+                let numerations = self.guessed.iter().copied().chain([Numeration::BINARY]);
+                next.extend(numerations.map(Step::LearnFromSieve));
+            }
+            Step::LearnFromSieve(numeration) => {
+                let learn = |sieve: &Sieve| sieve.learn(Algebra { numeration, meter });
+                let learned = meter.attempt(PER_PROPOSAL, || self.sieve.as_ref().map_or(Ok(None), learn))?;
+                if let Some(labelling) = learned.flatten() {
+                    if std::env::var("DBG").is_ok() { eprintln!("   learned {} in {:?}", labelling.summary(), dbg.0.elapsed()); } // DBG
+                    self.theorem = self.check(vec![labelling], &rank, meter)?;
+                }
+            }
+        }
+        if std::env::var("DBG").is_ok() { eprintln!("{} {:?} {}ms  sample {} sieve {:?} at {}", match step { Step::Learn(k) => format!("{k:?} {:?}", self.sizes.last().map(|it| it.1)), Step::LearnFromSieve(n) => format!("sieve {n}"), Step::GrowSieve => "grow".into(), Step::StartSieve => "start".into(), _ => format!("guess {:?}", self.guessed.iter().map(|it| it.to_string()).collect::<Vec<_>>()) }, dbg.0.elapsed(), (meter.spent() - dbg.1) / MILLISECOND, self.sampler.sample.extent, self.sieve.as_ref().map(Sieve::extent), self.spent / MILLISECOND); } // DBG
         self.agenda.pop();
+        self.agenda.extend(next.into_iter().rev());
+        if self.theorem.is_some() {
+            self.sieve = None;
+        }
+        Ok(())
+    }
+
+    /// Makes the next sample, and lists what is to be tried on it.
+    fn plan(&mut self, meter: &Meter) -> Fallible<()> {
+        if self.sampler.grow(meter)? {
+            (self.rounds, self.binary_fits) = (self.rounds + 1, false);
+            let kinds = Kind::all(&self.task.form).into_iter();
+            self.agenda = kinds.filter(|&kind| self.is_promising(kind)).map(Step::Learn).collect();
+            match self.rounds.cmp(&BEFORE_SIEVE) {
+                std::cmp::Ordering::Less => {}
+                std::cmp::Ordering::Equal => self.agenda.push(Step::StartSieve),
+                std::cmp::Ordering::Greater => self.agenda.insert(1, Step::Guess),
+            }
+            self.agenda.reverse();
+        } else if self.per_formula < LAST_FORMULA {
+            (self.per_formula, self.agenda) = (LAST_FORMULA, vec![Step::Learn(Kind::Formula)]);
+        } else {
+            return decline(self.no_law());
+        }
         Ok(())
     }
 
@@ -303,11 +412,12 @@ impl Prover {
 
 impl Engine for Prover {
     fn work(&mut self, _: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
+        self.may_overrun = false;
         self.prove(meter)
     }
 
     fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
-        self.sampler.limit = limit.cloned();
+        (self.sampler.limit, self.may_overrun) = (limit.cloned(), true);
         self.prove(meter).and_then(|()| self.polish(meter))
     }
 

@@ -6,11 +6,14 @@ mod digits;
 mod formulas;
 pub(crate) mod lists;
 pub(crate) mod moduli;
+mod recurrences;
 mod sample;
+mod sieve;
 mod tree;
 mod vocabulary;
 
 pub(crate) use sample::Sample;
+pub(crate) use sieve::Sieve;
 
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
@@ -86,7 +89,7 @@ impl Kind {
             Ok(match self {
                 Kind::Periodic => periodic(sample.labels(player), meter)?.map(Labelling::Sequence),
                 Kind::Automaton(numeration) => {
-                    digits::learn(sample, player, Algebra { numeration, meter })?
+                    digits::learn(sample.cube(player), Algebra { numeration, meter })?
                         .map(Labelling::Automaton)
                 }
                 Kind::Formula => {
@@ -95,6 +98,26 @@ impl Kind {
             })
         };
         task.form.players().iter().map(learn).collect()
+    }
+}
+
+impl Sample {
+    /// The numerations in which its pattern repeats, the most promising first.
+    pub(crate) fn numerations(&self, meter: &Meter) -> Fallible<Vec<Numeration>> {
+        recurrences::guess(self.cube(Player::First), meter)
+    }
+}
+
+impl Sieve {
+    /// The numerations in which its pattern repeats, the most promising first.
+    pub(crate) fn numerations(&self, meter: &Meter) -> Fallible<Vec<Numeration>> {
+        recurrences::guess(self.cube(), meter)
+    }
+
+    /// An automaton that fits it.
+    pub(crate) fn learn(&self, algebra: Algebra) -> Fallible<Option<Labelling>> {
+        let Some(automaton) = digits::learn(self.cube(), algebra)? else { return Ok(None) };
+        Ok(Some(Labelling::Automaton(algebra.rename(&automaton, |axis| self.number_on(axis))?)))
     }
 }
 

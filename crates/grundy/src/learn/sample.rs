@@ -1,5 +1,6 @@
 //! The table that laws are learned from and tested on.
 
+use super::digits::{Cells, Cube};
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::Fallible;
@@ -19,6 +20,10 @@ pub(crate) struct Sample {
 impl Sample {
     pub(super) fn labels(&self, player: Player) -> &[u32] {
         &self.labels[player as usize]
+    }
+
+    pub(super) fn cube(&self, player: Player) -> Cube<'_> {
+        Cube { arity: self.arity, extent: self.extent, cells: Cells::Labels(self.labels(player)) }
     }
 
     pub(crate) fn numbers(&self, cell: usize) -> impl Iterator<Item = usize> {

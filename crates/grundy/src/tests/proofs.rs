@@ -46,9 +46,8 @@ fn digits_spell_their_number() {
         for number in (0..300).map(Int::from).chain(edges) {
             let digits = numeration.digits(&number);
             assert_eq!(numeration.value(digits.iter().copied()), number, "{numeration}");
-            assert!(
-                digits.windows(2).all(|pair| pair[0] == 0 || !numeration.is_full(pair[1].into()))
-            );
+            let phase = |phase, &digit: &u8| numeration.after(phase, digit.into());
+            assert!(digits.iter().rev().try_fold(0, phase).is_some_and(|it| numeration.may_end(it)));
         }
     }
 }
