@@ -21,7 +21,8 @@ pub(crate) fn by_results(rule: &Rule, arity: usize) -> Rule {
         if numbers.contains(&&Expr::var(range.slot)) {
             continue;
         }
-        let Some((rises, rest)) = numbers.iter().find_map(|it| offset(it, range.slot, arity)) else {
+        let Some((rises, rest)) = numbers.iter().find_map(|it| offset(it, range.slot, arity))
+        else {
             continue;
         };
         let result = |end: &Expr| match rises {

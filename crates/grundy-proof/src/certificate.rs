@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::brackets::{Bracketing, Detail, Gap};
+use crate::exponents::{ExponentGame, View};
 use crate::families::{Family, recognise};
 use crate::guy_smith::GuySmith;
 use crate::hypothesis::{AssertedLaw, ClaimProof, read_rank};
@@ -78,6 +80,16 @@ pub enum Proof {
     Parameters { least: BTreeMap<String, Decimal>, all: Box<Proof> },
     /// A claim is its own induction hypothesis.
     Claim(ClaimProof),
+    /// As `Induction`, for rules that are not linear, with the base and the detail of their brackets.
+    Brackets {
+        rank: Vec<String>,
+        laws: Vec<StoredLaw>,
+        numeration: String,
+        #[serde(flatten)]
+        detail: Detail,
+    },
+    /// A number plays as heaps of its exponents, and this is the proof for those heaps.
+    Exponents { view: View, smaller: Box<Proof> },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -179,6 +191,15 @@ impl Proved<Law> {
             (Grounds::Scaled(smaller), _) => {
                 Proof::Scaled { smaller: Box::new(smaller.proof(meter)) }
             }
+            (Grounds::Bracketed { rank, numeration, detail }, _) => Proof::Brackets {
+                rank: rank.texts(),
+                laws: self.labellings().into_iter().flatten().map(StoredLaw::of).collect(),
+                numeration: numeration.to_string(),
+                detail: *detail,
+            },
+            (Grounds::Exponents(view, smaller), _) => {
+                Proof::Exponents { view: *view, smaller: Box::new(smaller.proof(meter)) }
+            }
             (Grounds::Family, _) => Proof::Family,
             (Grounds::ScorePeriod | Grounds::Folds { .. } | Grounds::Reduced(..), _) => {
                 unreachable!("those checkers prove other kinds of law")
@@ -277,6 +298,8 @@ impl Proof {
             Proof::Induction { .. } | Proof::Claim(_) => "automata",
             Proof::Family | Proof::Scaled { .. } => "theorem",
             Proof::GuySmith { .. } => "octal",
+            Proof::Brackets { .. } => "brackets",
+            Proof::Exponents { .. } => "exponents",
             Proof::Folds { .. } => "folds",
             Proof::Reduced { reduction, .. } => reduction.name(),
             Proof::Hypothesis { .. } => "parameters",
@@ -344,6 +367,17 @@ impl Proof {
                 checker.frontier().is_none().then(|| checker.proved().clone())
             }
             Proof::Induction { rank, laws } => Some(check_induction(task, rank, laws, meter)?),
+            Proof::Brackets { rank, laws, numeration, detail } => {
+                let Some(numeration) = Numeration::named(numeration) else {
+                    return decline("its numeration is not known");
+                };
+                let game = Bracketing::new(task, numeration, *detail, meter)?;
+                Some(check_brackets(task, &game, rank, laws, meter)?)
+            }
+            Proof::Exponents { view, smaller } => {
+                let game = ExponentGame::new(task, *view, meter)?;
+                Some(game.enlarge(&smaller.check(game.smaller(), new_table, meter)?, meter)?)
+            }
             Proof::GuySmith { period: Decimal(period), preperiod: Decimal(preperiod) } => {
                 let Some((period, preperiod)) = period.to_usize().zip(preperiod.to_usize()) else {
                     return decline("its period is not one that a table can hold");
@@ -369,6 +403,24 @@ impl Proof {
         };
         proved.map_or_else(|| decline("its proof does not cover these heaps"), Ok)
     }
+}
+
+fn check_brackets(
+    task: &Task,
+    game: &Bracketing,
+    rank: &[String],
+    laws: &[StoredLaw],
+    meter: &Meter,
+) -> Fallible<Proved<Law>> {
+    if rank.len() > MAX_RANK || laws.len() > Player::BOTH.len() {
+        return decline("its rank or its list of laws is too long");
+    }
+    let rank = rank.iter().map(|text| Formula::parse(text, &task.form.program, meter));
+    let laws = laws.iter().map(|law| law.read(task, meter)).collect::<Fallible<_>>()?;
+    game.prove(laws, rank.collect::<Fallible<_>>()?, meter)?.or_else(|gap| match gap {
+        Gap::Rank => decline("its brackets do not show that every move lowers its rank"),
+        Gap::Law => decline("its brackets do not show that its law obeys the rules"),
+    })
 }
 
 fn check_induction(

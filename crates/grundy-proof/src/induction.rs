@@ -8,11 +8,16 @@
 //!
 //! In a game that ends, only the true labelling meets these conditions. Each of them says that a set
 //! of heaps is empty, and automata decide that exactly.
+//!
+//! The conditions only compare values. So a value v that counts places, such as `valuation(n, 2)`, is
+//! checked as base^v - 1, which automata can read: see `places`.
 
+use crate::brackets::SureMoves;
 use crate::by_results::by_results;
 use crate::labelling::Labellings;
 use crate::law::Kind;
 use crate::logic::Logic;
+use crate::places;
 use crate::proved::Grounds;
 use crate::theorem::Theorem;
 use crate::{Formula, Labelling, Labels, Law, Proved, VALUE};
@@ -58,7 +63,9 @@ pub struct Induction {
     /// The heaps at which the game has not ended, and those at which each player to move has won.
     open: Automaton,
     won: [Automaton; 2],
-    moves: Vec<Moves>,
+    pub(crate) moves: Vec<Moves>,
+    /// Under brackets, `moves` may hold more than the rules allow, and these tell what is surely reached.
+    pub(crate) sure: Option<Vec<SureMoves>>,
 }
 
 /// A rank that every move has been shown to lower.
@@ -90,6 +97,21 @@ impl Induction {
     }
 
     pub fn new(task: &Task, numeration: Numeration, meter: &Meter) -> Fallible<Induction> {
+        let (mut game, logic) = Induction::without_moves(task, numeration, meter)?;
+        for rule in &task.form.rules {
+            let arity = task.form.arity();
+            let moves = game.moves_by(&by_results(rule, arity), logic.clone(), vec![], arity)?;
+            game.moves.extend(moves);
+        }
+        Ok(game)
+    }
+
+    /// The heaps and the ends of the game, and what translates expressions of those heaps.
+    pub(crate) fn without_moves<'a, 'm>(
+        task: &Task,
+        numeration: Numeration,
+        meter: &'m Meter,
+    ) -> Fallible<(Induction, Logic<'a, 'm>)> {
         Induction::accepts(task)?;
         let (form, algebra) = (&task.form, Algebra { numeration, meter });
         let exists = Logic::new(algebra, form.all_heaps(meter), form.library.slots)
@@ -105,12 +127,8 @@ impl Induction {
             }
             open = algebra.without(&open, &ends)?;
         }
-        let mut game =
-            Induction { task: task.clone(), numeration, exists, open, won, moves: vec![] };
-        for rule in &form.rules {
-            game.add_rule(&by_results(rule, form.arity()), logic.clone())?;
-        }
-        Ok(game)
+        let task = task.clone();
+        Ok((Induction { task, numeration, exists, open, won, moves: vec![], sure: None }, logic))
     }
 
     pub fn numeration(&self) -> Numeration {
@@ -125,9 +143,17 @@ impl Induction {
         track < self.task.form.arity()
     }
 
-    fn add_rule(&mut self, rule: &Rule, mut logic: Logic) -> Fallible<()> {
-        let Some(mut sets) = logic.stages(&rule.stages)? else { return Ok(()) };
+    /// The moves of a rule that lie in the sets `also`. They keep the tracks below `kept`.
+    pub(crate) fn moves_by(
+        &self,
+        rule: &Rule,
+        mut logic: Logic,
+        also: Vec<Automaton>,
+        kept: Track,
+    ) -> Fallible<Vec<Moves>> {
+        let Some(mut sets) = logic.stages(&rule.stages)? else { return Ok(vec![]) };
         sets.push(self.open.clone());
+        sets.extend(also);
         let mut kinds = vec![(sets, vec![])];
         for part in rule.parts().unwrap_or_default() {
             let cases = self.cases(part, &mut logic)?;
@@ -143,17 +169,17 @@ impl Induction {
                 .flat_map(|kind| cases.iter().map(move |case| extend(kind, case)))
                 .collect();
         }
+        let mut moves = vec![];
         for (sets, left) in kinds {
             let is_left = |track| {
                 left.iter().any(|part| part.numbers.contains(&track) || part.copies == Err(track))
             };
-            let relation =
-                logic.algebra.exists(sets, |track| self.is_heap(track) || is_left(track))?;
+            let relation = logic.algebra.exists(sets, |track| track < kept || is_left(track))?;
             if !relation.is_empty() {
-                self.moves.push(Moves { player: rule.player, relation, left });
+                moves.push(Moves { player: rule.player, relation, left });
             }
         }
-        Ok(())
+        Ok(moves)
     }
 
     /// The conditions under which a part is absent, or is there an odd or an even number of times.
@@ -304,15 +330,25 @@ impl Induction {
         meter: &Meter,
     ) -> Fallible<Option<Witness>> {
         let algebra = self.algebra(meter);
+        let kept = |track| self.is_heap(track) || (track == REACHED && label.is_none());
         for moves in self.moves_of(player) {
-            let kept = |track| self.is_heap(track) || (track == REACHED && label.is_none());
             let reach = algebra.exists(self.reaching(moves, labels, label, meter)?, kept)?;
             if let Some(heap) = self.witness(&algebra.and(&reach, never)?, meter)? {
                 return Ok(Some(heap));
             }
-            always = algebra.without(&always, &reach)?;
+            if self.sure.is_none() {
+                always = algebra.without(&always, &reach)?;
+            }
+        }
+        for sure in self.sure_of(player) {
+            let such = |moves: &Moves| self.reaching(moves, labels, label, meter);
+            always = sure.unmet(always, &such, &kept, algebra)?;
         }
         self.witness(&always, meter)
+    }
+
+    fn sure_of(&self, player: Player) -> impl Iterator<Item = &SureMoves> {
+        self.sure.iter().flatten().filter(move |it| it.player.is_none_or(|owner| owner == player))
     }
 
     fn check_outcomes(
@@ -333,6 +369,17 @@ impl Induction {
                 )
             })?;
             won = algebra.or(&won, &algebra.without(&self.open, &playing)?)?;
+            if self.sure.is_some() {
+                // A heap whose moves are only possible may have none, and would then win.
+                let mut stuck = algebra.and(&playing, &loses)?;
+                for sure in self.sure_of(player) {
+                    let any = |moves: &Moves| Ok(vec![moves.relation.clone()]);
+                    stuck = sure.unmet(stuck, &any, &|track| self.is_heap(track), algebra)?;
+                }
+                if let Some(heap) = self.witness(&stuck, meter)? {
+                    return Ok(Some(heap));
+                }
+            }
         }
         let lost = algebra.without(&algebra.without(&self.exists, &playing)?, &won)?;
         let unlabelled = algebra.without(&algebra.without(&self.exists, &loses)?, &wins)?;
@@ -350,7 +397,31 @@ impl Induction {
         )
     }
 
-    fn check_values(&self, labels: &Labels, meter: &Meter) -> Fallible<Option<Witness>> {
+    /// The graph of base^value - 1, if the values are given by a formula that counts places.
+    fn raised(&self, labelling: &Labelling, meter: &Meter) -> Fallible<Option<Labels>> {
+        let Labelling::Formula(Formula { expr, slots, .. }) = labelling else { return Ok(None) };
+        // A raised value cannot be added to another.
+        let adds = |moves: &Moves| moves.left.iter().filter(|part| part.counts).count() > 1;
+        let sure = self.sure.iter().flatten().flat_map(|sure| &sure.moves);
+        if self.task.measure != Measure::Grundy
+            || !places::gives_count(expr, self.numeration)
+            || self.moves.iter().chain(sure).any(adds)
+        {
+            return Ok(None);
+        }
+        let (heaps, mut scope) = (self.task.form.existing(meter), Scope::new(*slots, meter));
+        (0..self.task.form.arity()).for_each(|slot| scope.set(slot, heaps.get(slot).clone()));
+        let mut logic = Logic::new(self.algebra(meter), scope, *slots);
+        let power = Affine::track(VALUE).shifted(1);
+        places::raised(&mut logic, expr, &power).map(|graph| Some(Labels::Graph(graph)))
+    }
+
+    fn check_values(
+        &self,
+        labels: &Labels,
+        is_raised: bool,
+        meter: &Meter,
+    ) -> Fallible<Option<Witness>> {
         let algebra = self.algebra(meter);
         match labels {
             Labels::Outputs(outputs) => {
@@ -375,10 +446,12 @@ impl Induction {
             Labels::Graph(graph) => {
                 let below = algebra
                     .natural(&Affine::track(VALUE).minus(&Affine::track(REACHED)).shifted(-1))?;
-                let lower = algebra
-                    .exists(vec![graph.clone(), below, self.exists.clone()], |track| {
-                        track != VALUE
-                    })?;
+                let mut sets = vec![graph.clone(), below, self.exists.clone()];
+                if is_raised {
+                    let mut logic = Logic::new(algebra, Scope::new(0, meter), 0);
+                    sets.push(places::is_power(&mut logic, Affine::track(REACHED).shifted(1))?);
+                }
+                let lower = algebra.exists(sets, |track| track != VALUE)?;
                 let own =
                     algebra.rename(graph, |track| if track == VALUE { REACHED } else { track })?;
                 self.demand((Player::First, labels, None), &own, lower, meter)
@@ -400,10 +473,15 @@ impl Induction {
         {
             return decline("the law is not one for this kind of game");
         }
-        let labels = labellings
-            .iter()
-            .map(|labelling| labelling.labels(&self.task, algebra))
-            .collect::<Fallible<Vec<_>>>()?;
+        let raised = self.raised(&labellings[0], meter)?;
+        let is_raised = raised.is_some();
+        let labels = match raised {
+            Some(labels) => vec![labels],
+            None => labellings
+                .iter()
+                .map(|labelling| labelling.labels(&self.task, algebra))
+                .collect::<Fallible<Vec<_>>>()?,
+        };
         for (labelling, labels) in labellings.iter().zip(&labels) {
             let Labels::Graph(graph) = labels else { continue };
             // Every heap needs a label that is a natural number, and a sequence has no others.
@@ -421,14 +499,18 @@ impl Induction {
             let failure = match self.task.measure {
                 Measure::Score => unreachable!("a scoring game has no task"),
                 Measure::Outcome => self.check_outcomes(player, &labels, meter)?,
-                Measure::Grundy => self.check_values(&labels[0], meter)?,
+                Measure::Grundy => self.check_values(&labels[0], is_raised, meter)?,
             };
             if let Some(heap) = failure {
                 return Ok(Err(heap));
             }
         }
         let mut labellings = Labellings::new(&self.task, labellings);
-        labellings.theorem = Some(std::sync::Arc::new(Theorem { labels, game: self.clone() }));
+        // A theorem reads the labels and the moves as they are.
+        if !is_raised && self.sure.is_none() {
+            let theorem = Theorem { labels, game: self.clone() };
+            labellings.theorem = Some(std::sync::Arc::new(theorem));
+        }
         let law = Law { task: self.task.clone(), kind: Kind::Labellings(labellings) };
         Ok(Ok(Proved { law, grounds: Grounds::Induction(rank.clone()) }))
     }

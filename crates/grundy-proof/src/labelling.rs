@@ -188,29 +188,42 @@ impl Labellings {
         Labellings { all, theorem: None, library, frame, meter }
     }
 
-    fn evaluate(&self, expr: &Expr, heap: &[Int]) -> Option<Int> {
+    fn evaluate(&self, expr: &Expr, heap: &[Int], meter: &Meter) -> Fallible<Int> {
         let mut frame = self.frame.borrow_mut();
-        let mut machine = Machine::new(&self.library, &mut frame, &self.meter);
+        let mut machine = Machine::new(&self.library, &mut frame, meter);
         heap.iter()
             .enumerate()
             .for_each(|(slot, number)| machine.set(slot, Value::Int(number.clone())));
-        self.meter.slice(1 << 30, || machine.int(expr)).ok()
+        machine.int(expr)
+    }
+
+    /// `None` if there is no such heap, or if its number cannot be factored in about a second.
+    pub(crate) fn label(&self, task: &Task, heap: &[Int], player: Player) -> Option<Int> {
+        self.meter.slice(1 << 30, || self.label_within(task, heap, player, &self.meter)).ok()?
     }
 
     /// `None` if there is no such heap.
-    pub(crate) fn label(&self, task: &Task, heap: &[Int], player: Player) -> Option<Int> {
-        if task.form.has_require() && self.evaluate(&task.form.require, heap)?.is_zero() {
-            return None;
+    pub(crate) fn label_within(
+        &self,
+        task: &Task,
+        heap: &[Int],
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<Int>> {
+        if task.form.has_require() && self.evaluate(&task.form.require, heap, meter)?.is_zero() {
+            return Ok(None);
         }
-        match (&self.all[player as usize], task.measure) {
+        Ok(match (&self.all[player as usize], task.measure) {
             (_, Measure::Score) => unreachable!("a scoring game has no task"),
             (Labelling::Sequence(sequence), _) => sequence.get(&heap[0]),
             (Labelling::Automaton(automaton), _) => Some(automaton.output(heap).into()),
-            (Labelling::Formula(formula), Measure::Grundy) => self.evaluate(&formula.expr, heap),
-            (Labelling::Formula(formula), Measure::Outcome) => {
-                Some(Int::from_bool(self.evaluate(&formula.expr, heap)?.is_zero()))
+            (Labelling::Formula(formula), Measure::Grundy) => {
+                Some(self.evaluate(&formula.expr, heap, meter)?)
             }
-        }
+            (Labelling::Formula(formula), Measure::Outcome) => {
+                Some(Int::from_bool(self.evaluate(&formula.expr, heap, meter)?.is_zero()))
+            }
+        })
     }
 }
 

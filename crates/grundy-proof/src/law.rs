@@ -109,6 +109,19 @@ impl Law {
         }
     }
 
+    /// The same at the caller's expense, for a formula that may have to factor a large number.
+    pub fn label_within(
+        &self,
+        heap: &[Int],
+        player: Player,
+        meter: &Meter,
+    ) -> Fallible<Option<Int>> {
+        match &self.kind {
+            Kind::Labellings(all) => all.label_within(&self.task, heap, player, meter),
+            _ => Ok(self.label(heap, player)),
+        }
+    }
+
     /// Whether each label takes work of its own, which [`Law::work_out`] does.
     pub fn is_recurrence(&self) -> bool {
         matches!(self.kind, Kind::Maximum(_))

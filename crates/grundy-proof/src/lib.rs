@@ -7,6 +7,10 @@
 //! hypothesis   the same for what a claim asserts, and for laws that divide by a parameter
 //! logic        linear expressions as automata, for those two
 //! parameters   a game's parameters as numbers of its heap
+//! places       counts of digits, such as a valuation, as automata
+//! brackets     `induction` for rules that are not linear, between two that are
+//! exponents    games on divisors as games on their exponents
+//! stages       loops and filters as conditions, for those two
 //! runs         stretches of heaps on which interval arithmetic shows one label
 //! repeats      a window of labels that comes again, where moves remove a bounded amount
 //! windows      the same for labels that repeat piece by piece, checked on one round of each piece
@@ -23,8 +27,10 @@
 #![allow(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod brackets;
 mod by_results;
 pub mod certificate;
+pub mod exponents;
 pub mod families;
 pub mod guy_smith;
 pub mod hypothesis;
@@ -35,11 +41,13 @@ mod law;
 pub mod lists;
 pub mod logic;
 pub mod parameters;
+mod places;
 mod plain_table;
 mod proved;
 pub mod repeats;
 pub mod runs;
 pub mod scores;
+mod stages;
 mod theorem;
 mod totals;
 pub mod windows;

@@ -4,8 +4,11 @@ use std::borrow::Cow;
 use std::ops::Deref;
 
 use grundy_base::int::Int;
+use grundy_theory::automata::Numeration;
 use grundy_theory::guy_smith::Period;
 
+use crate::brackets::Detail;
+use crate::exponents::View;
 use crate::induction::Rank;
 use crate::law::{Kind, Law};
 use crate::lists::{Precision, Reduction};
@@ -39,6 +42,13 @@ pub(crate) enum Grounds {
     },
     /// The law of the game whose amounts have been divided by their common factor.
     Scaled(Box<Proved<Law>>),
+    Bracketed {
+        rank: Rank,
+        numeration: Numeration,
+        detail: Detail,
+    },
+    /// The law of the game on one exponent.
+    Exponents(View, Box<Proved<Law>>),
 }
 
 impl<T> Deref for Proved<T> {

@@ -13,6 +13,7 @@ pub mod mex;
 pub mod misere;
 pub mod partisan;
 pub mod periods;
+pub mod prime_count;
 pub mod primes;
 pub mod progressions;
 pub mod retrograde;

@@ -36,6 +36,23 @@ pub fn power_mod(base: &Int, exponent: &Int, modulus: &Int, meter: &Meter) -> Fa
     Ok(result)
 }
 
+/// How often a base of at least 2 divides a number; 0 for the number 0.
+pub fn valuation(n: &Int, base: &Int, meter: &Meter) -> Fallible<u64> {
+    if *base == 2 {
+        let zeros = |word: i64| (word != 0).then(|| word.trailing_zeros().into());
+        return Ok(n
+            .to_i64()
+            .map_or_else(|| n.with_big(|n| n.trailing_zeros()), zeros)
+            .unwrap_or(0));
+    }
+    let (mut rest, mut count) = (n.clone(), 0);
+    while !rest.is_zero() && rest.mod_floor(base).is_zero() {
+        meter.tick(10 + (rest.bits() / 32) * (1 + base.bits() / 64))?;
+        (rest, count) = (rest.div_floor(base), count + 1);
+    }
+    Ok(count)
+}
+
 pub fn is_prime(n: &Int, meter: &Meter) -> Fallible<bool> {
     if n.is_negative() {
         return Ok(false);

@@ -90,25 +90,25 @@ pub(super) fn clauses_of(stages: &[Stage]) -> Vec<Clause> {
 }
 
 /// A game on a heap of numbers, whose rules are in normal form.
-pub(super) struct NumberGame {
+pub(crate) struct NumberGame {
     /// Each number's name, and the slot that stands for it in the rules.
-    pub(super) numbers: Vec<(String, Slot)>,
-    pub(super) moves: Vec<Move>,
-    pub(super) endings: Vec<Ending>,
-    pub(super) require: Expr,
+    pub(crate) numbers: Vec<(String, Slot)>,
+    pub(crate) moves: Vec<Move>,
+    pub(crate) endings: Vec<Ending>,
+    pub(crate) require: Expr,
     /// How many slots the rules use.
-    pub(super) slots: usize,
+    pub(crate) slots: usize,
 }
 
 impl NumberGame {
     /// Where a variable of the rules lies in the program.
-    pub(super) fn slot(&self, slot: Slot) -> Slot {
+    pub(crate) fn slot(&self, slot: Slot) -> Slot {
         let number = self.numbers.iter().position(|(_, known)| *known == slot);
         number.unwrap_or(self.numbers.len() + slot)
     }
 
     /// A program with the players and the source of `form`.
-    pub(super) fn program(&self, form: &Form) -> Fallible<Arc<Program>> {
+    pub(crate) fn program(&self, form: &Form) -> Fallible<Arc<Program>> {
         let name = |slot| self.slot(slot);
         let change = |expr: &Expr| renamed(expr, &name);
         let moves: Vec<Move> =

@@ -20,7 +20,7 @@
 mod coins;
 mod constants;
 mod cuts;
-mod derived;
+pub(crate) mod derived;
 mod edits;
 mod folds;
 mod law;
@@ -29,7 +29,7 @@ mod rank;
 mod scan;
 mod short;
 mod stretches;
-mod sums;
+pub(crate) mod sums;
 mod symbolic;
 mod symmetry;
 

@@ -252,12 +252,23 @@ impl SumOfHeaps {
 /// The Grundy value of a heap of one number, as an expression that binds as tightly as a sum.
 fn value_formula(law: &Proved<Law>) -> Fallible<String> {
     let Task { form, measure, .. } = law.task();
-    let is_plain =
-        form.program.fields.is_one_number() && form.has_values() && *measure == Measure::Grundy;
+    if !form.has_values() || *measure != Measure::Grundy {
+        return decline("the heaps' values have no formula or short period");
+    }
+    label_formula(law)
+}
+
+/// The same, or for outcomes the condition under which the player to move loses.
+pub(crate) fn label_formula(law: &Proved<Law>) -> Fallible<String> {
+    let Task { form, measure, .. } = law.task();
+    let is_plain = form.program.fields.is_one_number() && !form.partisan;
     let (heap, statement) = (
         &form.program.fields[0].name,
         is_plain.then(|| law.statement(&[Int::ZERO], Player::First)).flatten(),
     );
+    // A long period's formula gives values, even in a law of outcomes.
+    let statement = statement
+        .filter(|it| *measure == Measure::Grundy || !matches!(it, Statement::LongPeriod { .. }));
     let sequence = match statement {
         Some(
             Statement::Labelling(Labelling::Formula(formula))
@@ -285,14 +296,34 @@ fn value_formula(law: &Proved<Law>) -> Fallible<String> {
     let cycle: Vec<i64> = (0..period)
         .map(|it| value(it + rounds(it) * period) - saltus * rounds(it) as i64)
         .collect();
+    if *measure == Measure::Outcome {
+        let losing: Vec<usize> = (0..period).filter(|&it| cycle[it] == 0 && saltus == 0).collect();
+        let loses = |size: &usize| sequence.get(&(*size).into()).is_some_and(|it| it.is_zero());
+        let start = if saltus == 0 { preperiod } else { preperiod + period };
+        let among = |term: String, all: &[usize]| match all {
+            [] => None,
+            [only] => Some(format!("{term} == {only}")),
+            _ => Some(format!("{term} in {all:?}")),
+        };
+        let later = match among(format!("{heap} % {period}"), &losing) {
+            Some(_) if period == 1 => Some(format!("{heap} >= {start}")),
+            Some(test) if start > 0 => Some(format!("{heap} >= {start} and {test}")),
+            test => test,
+        };
+        let early = among(heap.clone(), &Vec::from_iter((0..start).filter(loses)));
+        let tests = Vec::from_iter(early.into_iter().chain(later));
+        return Ok(if tests.is_empty() { "false".to_owned() } else { tests.join(" or ") });
+    }
     let is_like = |term: &dyn Fn(i64) -> i64| {
         (0..).zip(&cycle).all(|(residue, value)| *value == term(residue))
     };
     let quotient = if period == 1 { heap.clone() } else { format!("{heap} // {period}") };
     let periodic = match saltus {
-        _ if saltus == period as i64 && is_like(&|it| it + cycle[0]) && cycle[0] >= 0 => {
-            if cycle[0] == 0 { heap.clone() } else { format!("{heap} + {}", cycle[0]) }
-        }
+        _ if saltus == period as i64 && is_like(&|it| it + cycle[0]) => match cycle[0] {
+            0 => heap.clone(),
+            more @ 1.. => format!("{heap} + {more}"),
+            less => format!("{heap} - {}", -less),
+        },
         0 if period == 1 => cycle[0].to_string(),
         0 if is_like(&|it| it) => format!("{heap} % {period}"),
         0 => format!("{cycle:?}[{heap} % {period}]"),
@@ -302,6 +333,8 @@ fn value_formula(law: &Proved<Law>) -> Fallible<String> {
     let first: Vec<i64> = (0..preperiod).map(value).collect();
     Ok(if preperiod == 0 {
         periodic
+    } else if first.iter().all(|it| *it == first[0]) {
+        format!("({} if {heap} < {preperiod} else {periodic})", first[0])
     } else {
         format!("({first:?}[{heap}] if {heap} < {preperiod} else {periodic})")
     })

@@ -10,6 +10,7 @@ mod roots;
 pub use loops::{Rounds, folded};
 pub use roots::numerations_for;
 
+use crate::places;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
@@ -160,6 +161,9 @@ impl<'a, 'm> Logic<'a, 'm> {
 
     fn comparison(&mut self, op: Op, a: &Expr, b: &Expr) -> Fallible<Automaton> {
         let (algebra, margin) = (self.algebra, Linear::difference(b, a));
+        if places::compares_counts(&margin, algebra.numeration) {
+            return places::comparison(self, op, &margin);
+        }
         let holds = |margin: Int| {
             if op == Op::Eq { margin.is_zero() } else { margin >= i64::from(op == Op::Lt) }
         };
@@ -191,6 +195,9 @@ impl<'a, 'm> Logic<'a, 'm> {
 
     /// An automaton whose output is the term's value, or at least `enough` if the value is.
     fn counter(&mut self, term: &Expr, enough: Option<Int>) -> Fallible<Option<Automaton>> {
+        if let Some(counter) = places::counter(self, term)? {
+            return Ok(Some(counter));
+        }
         let small = |number: &Int| {
             number.to_i64().filter(|number| (1..=FEW_VALUES).contains(number)).map(|it| it as u32)
         };
@@ -312,6 +319,7 @@ impl<'a, 'm> Logic<'a, 'm> {
         let is_constant =
             |divisor: &Expr| divisor.as_int().is_some_and(|divisor| !divisor.is_zero());
         match &term.node {
+            _ if places::defines(term, algebra.numeration) => places::define(self, term, value),
             Node::If(parts) => self.choice(&parts[0], &parts[1], &parts[2], value),
             Node::Op(Op::Min, both) => {
                 self.choice(&is_at_most(&both[0], &both[1]), &both[0], &both[1], value)

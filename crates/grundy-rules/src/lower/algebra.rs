@@ -136,6 +136,13 @@ pub fn at_most(a: Expr, b: Expr) -> Expr {
     apply(Op::Le, [a, b])
 }
 
+/// The number and its divisor, if the condition is `number % divisor == 0`.
+pub fn divisibility(condition: &Expr) -> Option<(&Expr, &Expr)> {
+    let [remainder, zero] = condition.as_op(Op::Eq)? else { return None };
+    let [number, divisor] = remainder.as_op(Op::Mod)? else { return None };
+    (*zero == Expr::int(0)).then_some((number, divisor))
+}
+
 /// The expression as a condition that is 0 or 1.
 pub fn truth(expr: Expr) -> Expr {
     match &expr.node {

@@ -107,9 +107,12 @@ impl Definedness<'_, '_> {
             Div | Mod => nonzero(operand(1)?),
             Pow | Shl | Shr => at_least(operand(1)?, 0),
             Root => both(at_least(operand(0)?, 0), at_least(operand(1)?, 1)),
+            Valuation => at_least(operand(1)?, 2),
             PowerMod => both(at_least(operand(1)?, 0), nonzero(operand(2)?)),
             Add | Sub | Mul | BitAnd | BitOr | Xor | Eq | Ne | Le | Lt | And | Or | Not | Min
-            | Max | Abs | Gcd | Lcm | IsPrime | IsSquare | BitLength | Popcount => always(),
+            | Max | Abs | Gcd | Lcm | IsPrime | IsSquare | BitLength | Popcount | PrimeCount => {
+                always()
+            }
         })
     }
 
@@ -141,9 +144,9 @@ impl Definedness<'_, '_> {
                 return decline("a table may lack an entry");
             }
             Summary(_) | Literal | To | Concat | Repeat | Slice(_) | Contains | Compare
-            | Fold(_) | Sorted | Divisors | PrimeFactors | Count | Distinct | Zip | Enumerate
-            | Stretches | Product | Subsets | Partitions | Reversed | Graph(_) | IsPermutation
-            | Show(..) => always(),
+            | Fold(_) | Sorted | Divisors | PrimeFactors | Exponents | Count | Distinct | Zip
+            | Enumerate | Stretches | Product | Subsets | Partitions | Reversed | Graph(_)
+            | IsPermutation | Show(..) => always(),
         })
     }
 

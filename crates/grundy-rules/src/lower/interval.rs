@@ -68,7 +68,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    pub(crate) const ALL: Interval = Interval { low: Below, high: Above };
+    pub const ALL: Interval = Interval { low: Below, high: Above };
 
     pub fn new(low: Option<Int>, high: Option<Int>) -> Interval {
         Interval { low: low.map_or(Below, At), high: high.map_or(Above, At) }

@@ -3,11 +3,16 @@
 //! ```text
 //! y**2 <= x         becomes a bound, in closed form or by bisection
 //! n % d == 0        becomes a loop over divisors
+//! n % (d*d) == 0    stays, in a loop over divisors
+//! n % p**k == 0     becomes the bound k <= valuation(n, p)
+//! a * b == n        becomes a loop of a over divisors, with b == n // a
 //! k < 3 or k == n   becomes two rules
 //! k in 1 to 3       becomes three rules without a loop
 //! ```
 
-use super::algebra::{Linear, apply, at_most, minus, plus, sides, substitute, times, truth};
+use super::algebra::{
+    Linear, apply, at_most, divisibility, minus, plus, sides, substitute, times, truth,
+};
 use super::flatten::MAX_RULES;
 use super::invert::{Bound, bisecting, solve};
 use super::{Range, Rule, Scope, Stage};
@@ -22,6 +27,7 @@ pub(super) fn narrow(rule: Rule, heaps: &Scope, arity: usize) -> Fallible<Vec<Ru
     let (mut pending, mut done) = (vec![rule], vec![]);
     while let Some(written) = pending.pop() {
         heaps.meter.tick(1000)?;
+        let written = with_cofactor(&written, heaps).unwrap_or(written);
         let Some(rule) = best_view(&written, heaps, arity) else { continue };
         let room = MAX_RULES.saturating_sub(pending.len() + done.len());
         let unrolled = |rule: &Rule| unroll(rule, heaps, SHORT_LOOP.min(room));
@@ -37,6 +43,44 @@ pub(super) fn narrow(rule: Rule, heaps: &Scope, arity: usize) -> Fallible<Vec<Ru
         }
     }
     Ok(done)
+}
+
+/// Restates a filter `a * b == n` on the innermost variable b as `n % a == 0` and `b == n // a`.
+fn with_cofactor(rule: &Rule, heaps: &Scope) -> Option<Rule> {
+    let (mut scope, mut innermost) = (heaps.clone(), None);
+    for (place, stage) in rule.stages.iter().enumerate() {
+        match (stage, innermost) {
+            (Stage::Range(range), _) => innermost = Some(range.slot),
+            (Stage::Each(_), _) => innermost = None,
+            (Stage::If(filter), Some(slot)) if let Some([left, right]) = filter.as_op(Op::Eq) => {
+                for (product, number) in [(left, right), (right, left)] {
+                    let Some([a, b]) = product.as_op(Op::Mul) else { continue };
+                    let (factor, own) = if *a == Expr::var(slot) { (b, a) } else { (a, b) };
+                    if *own == Expr::var(slot)
+                        && factor.as_int().is_none()
+                        && [factor, number].iter().all(|it| !it.mentions(slot) && is_plain(it))
+                        && scope.enclose(factor).all_at_least(1)
+                    {
+                        let [rest, quotient] = [Op::Mod, Op::Div]
+                            .map(|op| apply(op, [number.clone(), factor.clone()]));
+                        let filters = [[rest, Expr::int(0)], [own.clone(), quotient]];
+                        let mut rule = rule.clone();
+                        rule.stages
+                            .splice(place..=place, filters.map(|it| Stage::If(apply(Op::Eq, it))));
+                        return Some(rule);
+                    }
+                }
+            }
+            _ => {}
+        }
+        scope.enter(stage).then_some(())?;
+    }
+    None
+}
+
+/// Whether an expression binds no variable, so that it can be copied.
+fn is_plain(expr: &Expr) -> bool {
+    !expr.any(&mut |expr| !matches!(expr.node, Node::Int(_) | Node::Var(_) | Node::Op(..)))
 }
 
 fn bisections(rule: &Rule) -> usize {
@@ -194,6 +238,17 @@ fn tighten(rule: &Rule, heaps: &Scope) -> Option<Rule> {
     Some(rule)
 }
 
+/// Whether the variable is a factor of a product.
+fn is_multiple(product: &Expr, slot: Slot, scope: &Scope) -> bool {
+    match &product.node {
+        Node::Op(Op::Mul, both) => both.iter().any(|side| is_multiple(side, slot, scope)),
+        Node::Op(Op::Pow, both) => {
+            scope.enclose(&both[1]).all_at_least(1) && is_multiple(&both[0], slot, scope)
+        }
+        node => *node == Node::Var(slot),
+    }
+}
+
 /// Makes the filter part of the range, if it can be.
 fn absorb(filter: &Filter, range: &mut Range, outer: &Scope) -> bool {
     let (condition, slot) = (&filter.condition, range.slot);
@@ -209,16 +264,29 @@ fn absorb(filter: &Filter, range: &mut Range, outer: &Scope) -> bool {
     if scope.decide(condition) == Some(true) {
         return true;
     }
-    if let Some([remainder, zero]) = condition.as_op(Op::Eq)
-        && let Some([of, divisor]) = remainder.as_op(Op::Mod)
-        && *zero == Expr::int(0)
-        && *divisor == Expr::var(slot)
-        && !of.mentions(slot)
-        && range.divides.is_none()
-        && scope.get(slot).all_at_least(1)
-    {
-        range.divides = Some(of.clone());
-        return true;
+    if let Some((of, divisor)) = divisibility(condition).filter(|(of, _)| !of.mentions(slot)) {
+        if range.divides.is_none()
+            && scope.get(slot).all_at_least(1)
+            && is_multiple(divisor, slot, &scope)
+        {
+            range.divides = Some(of.clone());
+            return *divisor == Expr::var(slot);
+        }
+        if let Some([base, exponent]) = divisor.as_op(Op::Pow)
+            && *exponent == Expr::var(slot)
+            && !base.mentions(slot)
+            && scope.enclose(base).all_at_least(2)
+        {
+            let most = apply(Op::Valuation, [of.clone(), base.clone()]);
+            let mut entered = outer.clone();
+            // Every power divides 0. Where the range is empty, a further bound changes nothing.
+            if entered.assume(&at_most(range.low.clone(), range.high.clone()))
+                && entered.enclose(of).truth() == Some(true)
+            {
+                range.high = apply(Op::Min, [range.high.clone(), most]);
+                return true;
+            }
+        }
     }
     if let Some(bounds) = solve(condition, slot, &scope) {
         for bound in bounds {

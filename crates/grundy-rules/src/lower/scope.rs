@@ -22,6 +22,11 @@ pub struct Scope<'m> {
     pub(super) nesting: Cell<u8>,
 }
 
+/// The binary logarithm of the size, rounded down, or 0. No number has more prime factors.
+fn logarithm(range: &Interval) -> Interval {
+    range.abs().rising(|n| n.bits().saturating_sub(1).into())
+}
+
 impl<'m> Scope<'m> {
     pub fn new(slots: usize, meter: &'m Meter) -> Scope<'m> {
         Scope { ranges: smallvec::smallvec![Interval::ALL; slots], meter, nesting: Cell::new(0) }
@@ -113,6 +118,13 @@ impl<'m> Scope<'m> {
                 possible
             }
             Stage::Each(Clause::For(slot, list)) => {
+                // A natural number that has a prime factor is at least 2.
+                if let Node::List(ListOp::PrimeFactors, of) = &list.node
+                    && self.enclose(&of[0]).all_at_least(0)
+                    && !self.assume(&algebra::at_most(Expr::int(2), of[0].clone()))
+                {
+                    return false;
+                }
                 self.set(*slot, self.items(list));
                 true
             }
@@ -140,6 +152,9 @@ impl<'m> Scope<'m> {
             }
             Node::List(ListOp::PrimeFactors, of) => {
                 Interval::spanning(&Interval::point(2), &self.enclose(&of[0]).abs())
+            }
+            Node::List(ListOp::Exponents, of) => {
+                Interval::spanning(&Interval::point(1), &logarithm(&self.enclose(&of[0])))
             }
             _ => match list.as_list().and_then(|list| list.extremes()) {
                 Some((least, greatest)) => Interval::between(least, greatest),
@@ -201,6 +216,14 @@ impl<'m> Scope<'m> {
             }
             Node::List(ListOp::Contains | ListOp::Fold(Fold::Any | Fold::All), _) => {
                 Interval::of_truth(None)
+            }
+            Node::List(ListOp::Fold(fold @ (Fold::Len | Fold::Sum)), list)
+                if let Node::List(op, of) = &list[0].node
+                    && (*op == ListOp::Exponents
+                        || (*op == ListOp::PrimeFactors && *fold == Fold::Len)) =>
+            {
+                let most = logarithm(&self.enclose(&of[0]));
+                Interval::spanning(&most.min(&Interval::point(1)), &most)
             }
             Node::List(ListOp::Count | ListOp::Fold(Fold::Len), _) => Interval::at_least(0),
             _ => Interval::ALL,
@@ -277,6 +300,8 @@ impl<'m> Scope<'m> {
             Op::Root if natural && b.all_at_least(1) => up_to(a),
             Op::PowerMod if b.all_at_least(0) => Interval::ALL.rem(&ranges[2]),
             Op::BitLength => a.abs().rising(|n| n.bits().into()),
+            Op::Valuation if b.all_at_least(2) => up_to(&logarithm(a)),
+            Op::PrimeCount => up_to(&a.abs()),
             Op::Popcount => Interval::spanning(
                 &a.abs().min(&Interval::point(1)),
                 &a.abs().rising(|n| n.bits().into()),
@@ -326,7 +351,14 @@ impl<'m> Scope<'m> {
         let may_fail = |expr: &Expr| match &expr.node {
             Node::Op(op, _) => matches!(
                 op,
-                Op::Div | Op::Mod | Op::Pow | Op::Shl | Op::Shr | Op::Root | Op::PowerMod
+                Op::Div
+                    | Op::Mod
+                    | Op::Pow
+                    | Op::Shl
+                    | Op::Shr
+                    | Op::Root
+                    | Op::PowerMod
+                    | Op::Valuation
             ),
             Node::List(op, _) => !matches!(
                 op,
@@ -335,6 +367,7 @@ impl<'m> Scope<'m> {
                     | ListOp::Contains
                     | ListOp::Divisors
                     | ListOp::PrimeFactors
+                    | ListOp::Exponents
                     | ListOp::Fold(Fold::Any | Fold::All | Fold::Sum | Fold::Len)
             ),
             node => !matches!(node, Node::Int(_) | Node::Var(_) | Node::Constant(_) | Node::If(_)),
@@ -364,6 +397,7 @@ impl<'m> Scope<'m> {
             Node::Op(Op::Div | Op::Mod, _) => argument(1).truth() == Some(true),
             Node::Op(Op::Pow | Op::Shl | Op::Shr, _) => argument(1).all_at_least(0),
             Node::Op(Op::Root, _) => argument(0).all_at_least(0) && argument(1).all_at_least(1),
+            Node::Op(Op::Valuation, _) => argument(1).all_at_least(2),
             Node::Op(Op::PowerMod, _) => {
                 argument(1).all_at_least(0) && argument(2).truth() == Some(true)
             }

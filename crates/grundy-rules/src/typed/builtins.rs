@@ -51,7 +51,7 @@ pub(super) const NAMES: [&str; 39] = [
 ];
 
 /// Functions whose names mean nothing unless they are called, so a claim may use them as variables.
-const CALLED_ONLY: [&str; 9] = [
+const CALLED_ONLY: [&str; 12] = [
     "score",
     "remoteness",
     "reversed",
@@ -61,6 +61,9 @@ const CALLED_ONLY: [&str; 9] = [
     "is_tree",
     "is_acyclic",
     "is_permutation",
+    "exponents",
+    "valuation",
+    "prime_count",
 ];
 
 /// Every built-in function and question.
@@ -78,6 +81,14 @@ pub(super) fn instead_of(name: &str) -> Option<&'static str> {
         "floor" | "int" => "`a // b` already rounds down",
         "ceil" => "to round `a // b` up, write `(a + b - 1) // b`",
         "log" | "log2" => "`bit_length(x) - 1` is the logarithm to base 2, rounded down",
+        "factorint" | "factorize" | "factors" => {
+            "`prime_factors(n)` lists the primes, `exponents(n)` their exponents, and `divisors(n)` all factors"
+        }
+        "primepi" | "prime_pi" => "write `prime_count(n)`",
+        "omega" | "bigomega" | "Omega" => {
+            "`len(prime_factors(n))` counts the primes of n, and `sum(exponents(n))` with their repeats"
+        }
+        "phi" | "totient" => "write `sum(gcd(k, n) == 1 for k in 1 to n)`",
         _ => return None,
     })
 }
@@ -110,7 +121,7 @@ impl Checker {
         let allowed = match function {
             "min" | "max" | "gcd" | "lcm" | "zip" => 1..=usize::MAX,
             "iroot" | "count" | "stretches" | "subsets" | "remove" | "is_acyclic" => 2..=2,
-            "index" | "final_state" => 2..=2,
+            "index" | "final_state" | "valuation" => 2..=2,
             "replace" => 3..=4,
             "power_mod" | "neighbours" | "is_tree" => 3..=3,
             "path" => 4..=4,
@@ -131,6 +142,8 @@ impl Checker {
             "is_square" => self.scalar(Op::IsSquare, arguments),
             "bit_length" => self.scalar(Op::BitLength, arguments),
             "popcount" => self.scalar(Op::Popcount, arguments),
+            "valuation" => self.scalar(Op::Valuation, arguments),
+            "prime_count" => self.scalar(Op::PrimeCount, arguments),
             "isqrt" => Ok((Expr::op(Op::Root, [self.number(first)?, Expr::int(2)]), Type::Int)),
             "min" => self.reduction(Op::Min, Fold::Min, arguments),
             "max" => self.reduction(Op::Max, Fold::Max, arguments),
@@ -145,6 +158,7 @@ impl Checker {
             "prime_factors" => {
                 Ok((Expr::list(ListOp::PrimeFactors, [self.number(first)?]), numbers))
             }
+            "exponents" => Ok((Expr::list(ListOp::Exponents, [self.number(first)?]), numbers)),
             "partitions" => {
                 Ok((Expr::list(ListOp::Partitions, [self.number(first)?]), Type::list(numbers)))
             }

@@ -398,6 +398,9 @@ impl ListOp {
             ListOp::PrimeFactors => List::of_ints(
                 factorizer.factors(&int(0)?, meter)?.into_iter().map(|(prime, _)| prime),
             ),
+            ListOp::Exponents => List::of_ints(
+                factorizer.factors(&int(0)?, meter)?.iter().map(|(_, it)| i64::from(*it).into()),
+            ),
             ListOp::Digits => digits(&int(0)?, &int(1)?, meter)?,
             ListOp::Replace => spliced(list(0)?, &int(1)?, Some(&arguments[2]), meter)?,
             ListOp::Distinct => distinct(list(0)?, meter)?,

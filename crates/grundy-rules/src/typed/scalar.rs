@@ -3,6 +3,7 @@
 use grundy_base::budget::Meter;
 use grundy_base::int::{Int, MAX_BITS, power, small_gcd, too_large};
 use grundy_base::stop::{Fallible, fault};
+use grundy_theory::prime_count::prime_count;
 use grundy_theory::{bisect, primes};
 
 /// On numbers with more bits, roots and common divisors go in steps that the meter can stop.
@@ -40,6 +41,9 @@ pub enum Op {
     IsSquare,
     BitLength,
     Popcount,
+    /// How often the second number, which is at least 2, divides the first; 0 if that is 0.
+    Valuation,
+    PrimeCount,
 }
 
 impl Op {
@@ -94,6 +98,9 @@ impl Op {
             Op::Shl | Op::Shr if b.is_negative() => {
                 return fault(format!("a shift by a negative amount, {}", b.brief()));
             }
+            Op::Valuation if *b < 2 => {
+                return fault(format!("`valuation` takes a base of at least 2, not {}", b.brief()));
+            }
             Op::Add => a + b,
             Op::Sub => a - b,
             Op::Mul => a * b,
@@ -126,6 +133,8 @@ impl Op {
             Op::IsSquare => truth(!a.is_negative() && long_root(a, 2, meter)?.pow(2) == *a),
             Op::BitLength => a.bits().into(),
             Op::Popcount => a.popcount().into(),
+            Op::Valuation => primes::valuation(a, b, meter)?.into(),
+            Op::PrimeCount => prime_count(a, meter)?,
         };
         if result.bits() > MAX_BITS { too_large() } else { Ok(result) }
     }

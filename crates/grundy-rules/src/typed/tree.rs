@@ -62,6 +62,8 @@ pub enum ListOp {
     Sorted,
     Divisors,
     PrimeFactors,
+    /// The exponent of each prime factor, from the least prime.
+    Exponents,
     Digits,
     Replace,
     Count,

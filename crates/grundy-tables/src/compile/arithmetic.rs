@@ -48,7 +48,15 @@ impl Emitter<'_, '_> {
             }
             Node::Op(op, _) => !matches!(
                 op,
-                Op::Shl | Op::Gcd | Op::Lcm | Op::Root | Op::PowerMod | Op::IsPrime | Op::IsSquare
+                Op::Shl
+                    | Op::Gcd
+                    | Op::Lcm
+                    | Op::Root
+                    | Op::PowerMod
+                    | Op::IsPrime
+                    | Op::IsSquare
+                    | Op::Valuation
+                    | Op::PrimeCount
             ),
             node => matches!(node, Node::If(_)),
         };

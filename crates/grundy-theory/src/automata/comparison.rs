@@ -57,7 +57,8 @@ impl Algebra<'_> {
     ) -> Fallible<Automaton> {
         let (numeration, tracks) = (self.numeration, factors.keys().copied().collect::<Vec<_>>());
         let digits = self.weighted(&tracks, |track| factors[&track])?;
-        let (spelling, completions) = (Spelling::new(self, tracks.len())?, numeration.completions());
+        let (spelling, completions) =
+            (Spelling::new(self, tracks.len())?, numeration.completions());
         // For the sum and for its negative: what the falling tracks can take away in each state
         // of the spelling, and the bound that the rest must stay above.
         let [falls, rises] = [1, -1].map(|sign: i64| {

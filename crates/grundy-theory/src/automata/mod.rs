@@ -12,19 +12,19 @@ mod comparison;
 mod numeration;
 mod quadratic;
 mod solutions;
-mod totals;
 mod spelling;
+mod totals;
 
 use std::cell::RefCell;
 use std::hash::Hash;
 
 pub use atoms::Affine;
 use foldhash::{HashMap, HashMapExt};
-pub use quadratic::Surd;
-pub use totals::Total;
 pub use numeration::{LargestWord, Numeration, Worth};
+pub use quadratic::Surd;
 use smallvec::SmallVec;
 use spelling::Spelling;
+pub use totals::Total;
 
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, decline};

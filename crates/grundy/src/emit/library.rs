@@ -216,8 +216,15 @@ impl Translator<'_> {
                 let span = first.range().hull(&codes[1].kind.range());
                 ("stepped", list(ValueKind::Int(span.clone()), span.sub(&span)))
             }
-            ListOp::Divisors | ListOp::PrimeFactors if first.range().bits() > 47 => {
+            ListOp::Divisors if first.range().bits() > 47 => {
                 return unsupported("the factors of such large numbers");
+            }
+            ListOp::PrimeFactors | ListOp::Exponents if first.range().bits() > 63 => {
+                return unsupported("the factors of such large numbers");
+            }
+            ListOp::Exponents => {
+                let bits = first.range().abs().rising(|size| size.bits().into());
+                ("exponents", numbers(bits.clone(), bits))
             }
             ListOp::Divisors | ListOp::PrimeFactors => {
                 let item = ValueKind::Int(Interval::spanning(
@@ -291,8 +298,14 @@ impl Translator<'_> {
             ListOp::Sorted | ListOp::Distinct | ListOp::Graph(_) => {
                 self.spend_on_sort(&codes[0].kind)
             }
-            ListOp::Divisors | ListOp::PrimeFactors => {
+            ListOp::Divisors => {
                 self.spend(Work::Operation, 6.0 * most(&codes[0].kind.range().abs()).sqrt());
+            }
+            // Small numbers are looked up in a sieve, and Pollard's rho takes a fourth root's steps.
+            ListOp::PrimeFactors | ListOp::Exponents => {
+                let size = codes[0].kind.range().abs();
+                let steps = if size.bits() <= 24 { 4.0 } else { 50.0 + most(&size).powf(0.25) };
+                self.spend(Work::Operation, 10.0 * steps);
             }
             _ => {}
         }

@@ -13,9 +13,11 @@ use grundy_base::stop::{Fallible, decline};
 use grundy_rules::lower::{Interval, Scope};
 use grundy_rules::typed::{Constant, Expr, Frame, ListOp, Machine, Node, Op, Program, Slot, Value};
 
-/// The largest numbers that are tested for being prime: by division in C++ and Rust, and in Python by
-/// Miller and Rabin's test, as far as its first 13 bases are known to suffice.
-const MAX_PRIME_BITS: [u64; 2] = [44, 81];
+/// The primes are counted in a sieve, which takes up to 64 MB.
+const MAX_COUNTED_BITS: u64 = 24;
+/// The largest numbers that are tested for being prime, by Miller and Rabin's test: a word in C++ and
+/// Rust, and in Python as far as its first 13 bases are known to suffice.
+const MAX_PRIME_BITS: [u64; 2] = [63, 81];
 
 #[derive(Clone)]
 pub(super) struct Translator<'a> {
@@ -408,6 +410,7 @@ impl<'a> Translator<'a> {
                 );
             }
             Op::Pow | Op::Shl | Op::Shr | Op::PowerMod => ranges[1] = natural(&ranges[1]),
+            Op::Valuation => ranges[1] = ranges[1].max(&Interval::point(2)),
             Op::Root => ranges = vec![natural(&ranges[0]), ranges[1].max(&Interval::point(1))],
             _ => {}
         }
@@ -506,6 +509,11 @@ impl<'a> Translator<'a> {
                 return unsupported("a test of such large numbers for being prime");
             }
             Op::IsPrime => "is_prime",
+            Op::PrimeCount if a.kind.range().bits() > MAX_COUNTED_BITS => {
+                return unsupported("a count of the primes up to such large numbers");
+            }
+            Op::PrimeCount => "prime_count",
+            Op::Valuation => "valuation",
             Op::BitLength => "bit_length",
             Op::Popcount => "count_ones",
             Op::PowerMod => {
@@ -520,7 +528,9 @@ impl<'a> Translator<'a> {
         };
         let bits = a.kind.range().bits().min(128) as f64;
         match op {
-            Op::IsPrime if language != Python => self.spend(Work::Comparison, (bits / 2.0).exp2()),
+            Op::IsPrime if language != Python => {
+                self.spend(Work::Comparison, (bits / 2.0).exp2().min(60.0 * bits))
+            }
             Op::Min | Op::Max | Op::Abs => self.spend(Work::Item, 1.0),
             _ => self.spend(Work::Comparison, language.pick(bits, 5.0, bits)),
         }

@@ -1,6 +1,8 @@
 //! The engines, which users know as methods. Each accepts a game by its shape, or declines with a
 //! reason. None sees the syntax, and none can call a law proved: it hands its laws to a checker.
 
+mod brackets;
+mod exponents;
 mod guess;
 pub(crate) mod minimax;
 pub(crate) mod misere;
@@ -16,6 +18,7 @@ mod sampler;
 pub(crate) mod score_period;
 mod search;
 mod segments;
+mod signatures;
 pub(crate) mod sums;
 mod tabulate;
 mod theorem;
@@ -134,9 +137,12 @@ pub(crate) const METHODS: &[Method] = &[
     method("splits", Strength::Proofs, 6, octal::start_general),
     method("runs", Strength::Proofs, 8, runs::start),
     method("period", Strength::Proofs, 4, period::start),
+    method("exponents", Strength::Proofs, 16, exponents::start),
+    method("signatures", Strength::ReachableHeaps, 8, signatures::start),
     method(SEARCH, Strength::ReachableHeaps, 2, search::start),
     Method { delay: MILLISECOND, ..method("automata", Strength::Proofs, 6, prover::start) },
     Method { delay: MILLISECOND, ..method("parameters", Strength::Proofs, 6, parameters::start) },
+    Method { delay: MILLISECOND, ..method("brackets", Strength::Proofs, 4, brackets::start) },
     method("table", Strength::Tables, 1, tabulate::start),
     Method { delay: 60 * MILLISECOND, ..method("guess", Strength::Conjectures, 3, guess::start) },
 ];

@@ -147,8 +147,9 @@ impl Prover {
     /// `None` if the rules are too large in this numeration.
     fn game(&mut self, numeration: Numeration, meter: &Meter) -> Fallible<Option<&Induction>> {
         if self.games.iter().all(|(known, _)| *known != numeration) {
-            let game =
-                meter.attempt(self.allowance(numeration), || Induction::new(&self.task, numeration, meter))?;
+            let game = meter.attempt(self.allowance(numeration), || {
+                Induction::new(&self.task, numeration, meter)
+            })?;
             self.games.push((numeration, game));
         }
         Ok(self
@@ -212,7 +213,8 @@ impl Prover {
             Labelling::Automaton(automaton) => FixedState::with_seed(hash).hash_one(automaton),
             other => FixedState::with_seed(hash).hash_one(format!("{other:?}")),
         };
-        let (numeration, name) = (labellings[0].numeration(), labellings.iter().fold(0, fingerprint));
+        let (numeration, name) =
+            (labellings[0].numeration(), labellings.iter().fold(0, fingerprint));
         let earlier = self.proposals.get(&name).copied();
         if earlier == Some(Fate::Tried)
             || (self.theorem.is_some() && labellings.iter().any(is_long))
@@ -235,7 +237,14 @@ impl Prover {
                 let Some(game) = prover.game(numeration, meter)? else { return Ok(None) };
                 meter.attempt(ticks, || game.prove(labellings, rank, meter))
             })?;
-            if std::env::var("DBG").is_ok() { eprintln!("   checked {} {:?} at {}", law.summary(), checked.as_ref().map(|it| it.as_ref().err()), self.spent / MILLISECOND); } // DBG
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "   checked {} {:?} at {}",
+                    law.summary(),
+                    checked.as_ref().map(|it| it.as_ref().err()),
+                    self.spent / MILLISECOND
+                );
+            } // DBG
             theorem = match checked {
                 // Any other form of the same law would be harder still.
                 None if is_periodic && self.theorem.is_none() => {
@@ -317,20 +326,43 @@ impl Prover {
                 }
             }
             Step::GuessFromSieve => {
-                self.guessed = self.sieve.as_ref().map_or(Ok(vec![]), |it| it.numerations(meter))?;
+                self.guessed =
+                    self.sieve.as_ref().map_or(Ok(vec![]), |it| it.numerations(meter))?;
                 let numerations = self.guessed.iter().copied().chain([Numeration::BINARY]);
                 next.extend(numerations.map(Step::LearnFromSieve));
             }
             Step::LearnFromSieve(numeration) => {
                 let learn = |sieve: &Sieve| sieve.learn(Algebra { numeration, meter });
-                let learned = meter.attempt(PER_PROPOSAL, || self.sieve.as_ref().map_or(Ok(None), learn))?;
+                let learned =
+                    meter.attempt(PER_PROPOSAL, || self.sieve.as_ref().map_or(Ok(None), learn))?;
                 if let Some(labelling) = learned.flatten() {
-                    if std::env::var("DBG").is_ok() { eprintln!("   learned {} in {:?}", labelling.summary(), dbg.0.elapsed()); } // DBG
+                    if std::env::var("DBG").is_ok() {
+                        eprintln!("   learned {} in {:?}", labelling.summary(), dbg.0.elapsed());
+                    } // DBG
                     self.theorem = self.check(vec![labelling], &rank, meter)?;
                 }
             }
         }
-        if std::env::var("DBG").is_ok() { eprintln!("{} {:?} {}ms  sample {} sieve {:?} at {}", match step { Step::Learn(k) => format!("{k:?} {:?}", self.sizes.last().map(|it| it.1)), Step::LearnFromSieve(n) => format!("sieve {n}"), Step::GrowSieve => "grow".into(), Step::StartSieve => "start".into(), _ => format!("guess {:?}", self.guessed.iter().map(|it| it.to_string()).collect::<Vec<_>>()) }, dbg.0.elapsed(), (meter.spent() - dbg.1) / MILLISECOND, self.sampler.sample.extent, self.sieve.as_ref().map(Sieve::extent), self.spent / MILLISECOND); } // DBG
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "{} {:?} {}ms  sample {} sieve {:?} at {}",
+                match step {
+                    Step::Learn(k) => format!("{k:?} {:?}", self.sizes.last().map(|it| it.1)),
+                    Step::LearnFromSieve(n) => format!("sieve {n}"),
+                    Step::GrowSieve => "grow".into(),
+                    Step::StartSieve => "start".into(),
+                    _ => format!(
+                        "guess {:?}",
+                        self.guessed.iter().map(|it| it.to_string()).collect::<Vec<_>>()
+                    ),
+                },
+                dbg.0.elapsed(),
+                (meter.spent() - dbg.1) / MILLISECOND,
+                self.sampler.sample.extent,
+                self.sieve.as_ref().map(Sieve::extent),
+                self.spent / MILLISECOND
+            );
+        } // DBG
         self.agenda.pop();
         self.agenda.extend(next.into_iter().rev());
         if self.theorem.is_some() {

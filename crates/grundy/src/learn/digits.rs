@@ -142,7 +142,12 @@ impl Learner<'_> {
     }
 
     /// Whether `test` holds at the first cell of each row of a box.
-    fn all_rows(&self, first: usize, lengths: &[usize], test: &mut impl FnMut(usize) -> bool) -> bool {
+    fn all_rows(
+        &self,
+        first: usize,
+        lengths: &[usize],
+        test: &mut impl FnMut(usize) -> bool,
+    ) -> bool {
         match lengths {
             [] | [_] => test(first),
             [inner @ .., outer] => {
@@ -190,7 +195,8 @@ impl Learner<'_> {
     /// stop coming before the table ends.
     fn merge(&self) -> Fallible<Option<(Vec<Prefix>, Vec<Vec<u32>>)>> {
         let arity = self.cube.arity;
-        let start = Prefix { worths: smallvec![Worth::default(); arity], phases: smallvec![0; arity] };
+        let start =
+            Prefix { worths: smallvec![Worth::default(); arity], phases: smallvec![0; arity] };
         let (mut states, mut rows): (Vec<Prefix>, Vec<Vec<u32>>) = (vec![], vec![]);
         let mut alike = HashMap::<u64, Vec<u32>>::default();
         let mut state_of = |prefix: Prefix, states: &mut Vec<Prefix>| -> Fallible<Option<u32>> {
@@ -297,7 +303,8 @@ pub(super) fn learn(cube: Cube, algebra: Algebra) -> Fallible<Option<Automaton>>
             return Ok(None);
         }
     }
-    let mut learner = Learner { cube, numeration, ways: ways(numeration, cube.extent), skipped: 0, meter };
+    let mut learner =
+        Learner { cube, numeration, ways: ways(numeration, cube.extent), skipped: 0, meter };
     // Boxes with a side of up to 8, or 16 in a huge table, with room for four digits above them.
     let side = if cube.extent < 4096 { 8 } else { 16 };
     let small = learner.ways.iter().take_while(|ways| ways[0] <= side).count() - 1;

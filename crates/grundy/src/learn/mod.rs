@@ -1,6 +1,7 @@
 //! Proposes laws that fit a table. Nothing here is trusted: a proposal is proved by a checker, or
 //! else it stays a conjecture.
 
+pub(crate) mod arithmetic;
 mod clauses;
 mod digits;
 mod formulas;

@@ -56,12 +56,17 @@ fn marks(cube: Cube, meter: &Meter) -> Fallible<(Vec<Vec<usize>>, usize)> {
         Cells::Labels(labels) => {
             meter.tick(2 * labels.len() as u64)?;
             let stride = labels.len() / cube.extent;
-            cells.extend((stride..labels.len()).filter(|&it| labels[it] != labels[it - stride]).take(most));
+            cells.extend(
+                (stride..labels.len()).filter(|&it| labels[it] != labels[it - stride]).take(most),
+            );
         }
         Cells::Losing(words) => {
             meter.tick(words.len() as u64)?;
-            for (place, &word) in words.iter().enumerate().filter(|(_, word)| **word != 0).take(most) {
-                cells.extend((0..64).filter(|bit| word >> bit & 1 == 1).map(|bit| 64 * place + bit));
+            for (place, &word) in
+                words.iter().enumerate().filter(|(_, word)| **word != 0).take(most)
+            {
+                cells
+                    .extend((0..64).filter(|bit| word >> bit & 1 == 1).map(|bit| 64 * place + bit));
             }
         }
     }
@@ -79,7 +84,12 @@ fn marks(cube: Cube, meter: &Meter) -> Fallible<(Vec<Vec<usize>>, usize)> {
 }
 
 /// An estimate of the kinds of box for each heap of a box, at the size where that is least.
-fn variety(numeration: Numeration, marks: &[Vec<usize>], extent: usize, meter: &Meter) -> Fallible<f64> {
+fn variety(
+    numeration: Numeration,
+    marks: &[Vec<usize>],
+    extent: usize,
+    meter: &Meter,
+) -> Fallible<f64> {
     let (mut phases, mut least) = (vec![0], f64::INFINITY);
     let mix = |hash: u64, number: usize| {
         let hash = (hash ^ number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);

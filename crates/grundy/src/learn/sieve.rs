@@ -20,7 +20,8 @@ use grundy_rules::typed::Player;
 /// For two, three and four numbers: the side of the heap whose options are read, and the extents
 /// of the tables. The largest takes 128 MB.
 const SIDES: [usize; 3] = [96, 40, 16];
-const EXTENTS: [&[usize]; 3] = [&[256, 1024, 4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
+const EXTENTS: [&[usize]; 3] =
+    [&[256, 1024, 4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
 const MAX_BASES: usize = 64;
 
 /// What a move takes from each number, that along the rows first.
@@ -65,7 +66,12 @@ fn raise(row: &mut [u64], from: &[u64], places: usize) {
 }
 
 /// Splits the amounts that are set in a cube into families; `None` if that takes too many.
-fn families(taken: &[bool], arity: usize, side: usize, meter: &Meter) -> Fallible<Option<Vec<Family>>> {
+fn families(
+    taken: &[bool],
+    arity: usize,
+    side: usize,
+    meter: &Meter,
+) -> Fallible<Option<Vec<Family>>> {
     let amount = |cell: usize| -> Amount {
         (0..arity as u32).map(|axis| cell / side.pow(axis) % side).collect()
     };
@@ -83,11 +89,18 @@ fn families(taken: &[bool], arity: usize, side: usize, meter: &Meter) -> Fallibl
             continue;
         }
         let (mut steps, mut members) = (vec![], vec![base.clone()]);
-        for later in all.iter().filter(|it| *it != base && it.iter().zip(base).all(|(a, b)| a >= b)).take(200) {
+        for later in all
+            .iter()
+            .filter(|it| *it != base && it.iter().zip(base).all(|(a, b)| a >= b))
+            .take(200)
+        {
             let step: Amount = later.iter().zip(base).map(|(a, b)| a - b).collect();
             meter.tick(100 + 4 * members.len() as u64)?;
             let along = |from: &Amount| -> Vec<Amount> {
-                (1..).map(|times| sum(from, &step, times)).take_while(|it| cell(it).is_some()).collect()
+                (1..)
+                    .map(|times| sum(from, &step, times))
+                    .take_while(|it| cell(it).is_some())
+                    .collect()
             };
             // A step must show at least three times.
             if members.contains(later) || cell(&sum(base, &step, 3)).is_none() {
@@ -132,7 +145,8 @@ impl Sieve {
         let only_takes = Walker::new(form).each(&corner, Player::First, meter, &mut |parts| {
             let [(option, _)] = parts else { return Ok(false) };
             let amount = option.iter().map(|number| (side - 1).checked_sub(number.to_usize()?));
-            let amount = amount.collect::<Option<Amount>>().filter(|it| it.iter().any(|&it| it > 0));
+            let amount =
+                amount.collect::<Option<Amount>>().filter(|it| it.iter().any(|&it| it > 0));
             meter.tick(60)?;
             Ok(amount.map(|amount| amounts.push(amount)).is_some())
         })?;
@@ -140,7 +154,8 @@ impl Sieve {
             return Ok(None);
         }
         // Moves within a row are made heap by heap, so the rows run where there are fewest.
-        let within = |axis: usize| amounts.iter().filter(|it| it.iter().sum::<usize>() == it[axis]).count();
+        let within =
+            |axis: usize| amounts.iter().filter(|it| it.iter().sum::<usize>() == it[axis]).count();
         let mut axes: Vec<usize> = (0..arity).collect();
         axes.swap(0, (0..arity).min_by_key(|&axis| within(axis)).unwrap_or(0));
         let mut taken = vec![false; side.pow(arity as u32)];
@@ -148,7 +163,8 @@ impl Sieve {
             taken[axes.iter().rev().fold(0, |cell, &axis| cell * side + amount[axis])] = true;
         }
         let Some(families) = families(&taken, arity, side, meter)? else { return Ok(None) };
-        let mut sieve = Sieve { families, axes, misere: form.misere, extent: 0, losing: vec![], filling: None };
+        let mut sieve =
+            Sieve { families, axes, misere: form.misere, extent: 0, losing: vec![], filling: None };
         sieve.fill(64, meter)?;
         let fits = sample.cells_below(64).all(|cell| {
             let numbers: Vec<usize> = sample.numbers(cell).collect();
@@ -179,7 +195,8 @@ impl Sieve {
         let next = EXTENTS[arity - 2].iter().copied().find(|&extent| extent > self.extent);
         let fits = |&extent: &usize| {
             limit.is_none_or(|limit| *limit >= extent as i64 - 1)
-                && (self.filling.is_some() || meter.reserve(extent.pow(arity as u32) as u64 / 4).is_ok())
+                && (self.filling.is_some()
+                    || meter.reserve(extent.pow(arity as u32) as u64 / 4).is_ok())
         };
         let Some(extent) = next.filter(fits) else { return Ok(false) };
         self.fill(extent, meter).map(|()| true)
@@ -206,7 +223,9 @@ impl Sieve {
         if self.filling.is_none() {
             self.filling = Some(self.start(extent));
         }
-        let Some(Filling { extent, losing, trails, along }) = &mut self.filling else { return Ok(()) };
+        let Some(Filling { extent, losing, trails, along }) = &mut self.filling else {
+            return Ok(());
+        };
         let (extent, arity, words) = (*extent, self.axes.len(), *extent / 64);
         let (mut won, mut trail, mut numbers) = (vec![0; words], vec![0; words], vec![0; arity]);
         let amounts: usize = self.families.iter().map(|it| it.bases.len() + it.steps.len()).sum();
@@ -216,7 +235,9 @@ impl Sieve {
             (1..arity).for_each(|axis| numbers[axis] = row / extent.pow(axis as u32 - 1) % extent);
             // The row that an amount leads to, if there is one.
             let below = |amount: &Amount| {
-                (1..arity).rev().try_fold(0, |row, axis| Some(row * extent + numbers[axis].checked_sub(amount[axis])?))
+                (1..arity).rev().try_fold(0, |row, axis| {
+                    Some(row * extent + numbers[axis].checked_sub(amount[axis])?)
+                })
             };
             let kept = |trail: &[u64], row: usize| {
                 let first = row * words % trail.len();
@@ -246,7 +267,10 @@ impl Sieve {
             }
             if self.misere {
                 won[..first_with_move / 64].fill(u64::MAX);
-                won.iter_mut().skip(first_with_move / 64).take(1).for_each(|word| *word |= (1 << (first_with_move % 64)) - 1);
+                won.iter_mut()
+                    .skip(first_with_move / 64)
+                    .take(1)
+                    .for_each(|word| *word |= (1 << (first_with_move % 64)) - 1);
             }
             for word in (0..words).filter(|_| !along.is_empty()) {
                 let mut later = u64::MAX;

@@ -18,6 +18,9 @@ const LONGEST_TRIAL: Ticks = 500 * MILLISECOND;
 const LONG_TRIALS_UNTIL: Ticks = 1000 * MILLISECOND;
 /// Enough for about two hundred options.
 const SHORTEST_TRIAL: Ticks = 40_000;
+/// Once a conjecture has passed at this many heaps, each further one gets a few options.
+const MANY_HEAPS: u64 = 10_000;
+const TRIAL_AMONG_MANY: Ticks = 1500;
 
 pub(super) struct Entry {
     pub(super) method: &'static Method,
@@ -65,10 +68,11 @@ impl Entry {
         let ticks = (LONGEST_TRIAL / (self.guesses + 1).saturating_pow(2))
             .max(LONG_TRIALS_UNTIL.saturating_sub(meter.spent()))
             .clamp(SHORTEST_TRIAL, LONGEST_TRIAL);
-        let form = &law.task().form;
+        let ticks = if self.guesses < MANY_HEAPS { ticks } else { TRIAL_AMONG_MANY };
+        let (form, label) = (&law.task().form, law.label_within(heap, player, meter)?);
         if may_obey(&law, heap, player, &mut Walker::new(form), ticks, meter)? {
             self.guesses += 1;
-            return Ok(law.label(heap, player));
+            return Ok(label);
         }
         let reason = format!(
             "{} fits a table, but breaks the rules {}",

@@ -10,6 +10,7 @@ use grundy_rules::typed::Player;
 use super::Planner;
 use super::scheduler::{Account, Pace, Scheduler, TurnEnd};
 use crate::engines::Strength;
+use crate::learn::arithmetic;
 
 const FIRST_TURN: Ticks = 50_000;
 /// Once there is a law, a better kind is worth this much more work, and a turn for each engine.
@@ -108,9 +109,15 @@ impl Planner {
         // Where heaps split, outcomes rest on values.
         let measure = if self.shape.splits { Measure::Grundy } else { query.measure };
         self.open(measure, meter)?;
+        // In number theory, outcomes may have a formula where values have none.
+        let guesses_outcomes = measure != query.measure && arithmetic::suits(&self.form);
+        if guesses_outcomes {
+            self.open(query.measure, meter)?;
+        }
         let seeks = |&place: &usize| {
             let entry = &self.entries[place];
-            entry.measure == measure
+            let is_guess = entry.method.strength == Strength::Conjectures;
+            entry.measure == if guesses_outcomes && is_guess { query.measure } else { measure }
                 && entry.engine.is_some()
                 && match entry.method.strength {
                     Strength::Proofs => query.sought != Sought::Conjecture,

@@ -121,8 +121,9 @@ impl Case {
         let board = self.game.board;
         let is_worth_trying = |method: &&str| match *method {
             "reference" | "guess" => false,
-            // It is by far the slowest.
-            "automata" => generator.one_in(12),
+            // They are by far the slowest.
+            "automata" | "brackets" => generator.one_in(12),
+            "exponents" | "signatures" => board == Board::Line && generator.one_in(4),
             "canonical" => self.rules.is_partisan(),
             "genus" => self.rules.is_misere(),
             "runs" | "theorem" | "segments" => board == Board::Line,

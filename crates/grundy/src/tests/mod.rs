@@ -12,6 +12,7 @@ mod generate;
 mod language;
 mod lists;
 mod methods;
+mod number_theory;
 mod octal;
 mod play;
 mod proofs;

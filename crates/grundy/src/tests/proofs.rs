@@ -24,15 +24,15 @@ const NUMERATIONS: [Numeration; 5] = [
     Numeration::Metallic(3),
 ];
 
-fn meter() -> Meter {
+pub(super) fn meter() -> Meter {
     Meter::new(&crate::tests::budget().time(None))
 }
 
-fn task(subject: &mut Subject, measure: Measure) -> Task {
+pub(super) fn task(subject: &mut Subject, measure: Measure) -> Task {
     subject.ask(100, |solver, _| Ok(solver.task(measure).unwrap())).unwrap()
 }
 
-fn law(subject: &mut Subject, measure: Measure, milliseconds: u64) -> Option<Discovery> {
+pub(super) fn law(subject: &mut Subject, measure: Measure, milliseconds: u64) -> Option<Discovery> {
     let query = Query { sought: Sought::Proof, measure, player: Player::First, limit: None };
     subject.ask(milliseconds, |solver, meter| solver.find_law(&query, meter))?.0
 }
@@ -47,7 +47,9 @@ fn digits_spell_their_number() {
             let digits = numeration.digits(&number);
             assert_eq!(numeration.value(digits.iter().copied()), number, "{numeration}");
             let phase = |phase, &digit: &u8| numeration.after(phase, digit.into());
-            assert!(digits.iter().rev().try_fold(0, phase).is_some_and(|it| numeration.may_end(it)));
+            assert!(
+                digits.iter().rev().try_fold(0, phase).is_some_and(|it| numeration.may_end(it))
+            );
         }
     }
 }
@@ -166,7 +168,7 @@ fn proved_laws_and_their_moves_are_the_reference_s() {
 }
 
 /// Changes one number of a stored proof, or one word of a formula in it.
-fn mutate(value: &mut serde_json::Value, generator: &mut Generator) {
+pub(super) fn mutate(value: &mut serde_json::Value, generator: &mut Generator) {
     use serde_json::Value;
     match value {
         Value::Array(items) if !items.is_empty() => {
