@@ -7,7 +7,7 @@ use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{Bag, Expr, Heap, Player};
 use grundy_theory::periods::{Progression, Sequence};
 
-use crate::families::{Maximum, Sawtooth, Scaled};
+use crate::families::{Maximum, Sawtooth, Scaled, TakeAway};
 use crate::labelling::{Formula, Labelling, Labellings};
 use crate::lanes::Lanes;
 use crate::totals::LabelledBox;
@@ -30,6 +30,7 @@ pub(crate) enum Kind {
     Sawtooth(Sawtooth),
     Maximum(Maximum),
     Scaled(Scaled),
+    TakeAway(TakeAway),
 }
 
 /// A law for one player, in a form that can be printed or translated.
@@ -106,6 +107,7 @@ impl Law {
             Kind::Sawtooth(sawtooth) => Some(sawtooth.label(&heap[0])),
             Kind::Maximum(maximum) => maximum.label(&heap[0]),
             Kind::Scaled(scaled) => scaled.label(&heap[0]),
+            Kind::TakeAway(game) => game.label(heap),
         }
     }
 
@@ -124,7 +126,7 @@ impl Law {
 
     /// Whether each label takes work of its own, which [`Law::work_out`] does.
     pub fn is_recurrence(&self) -> bool {
-        matches!(self.kind, Kind::Maximum(_))
+        matches!(self.kind, Kind::Maximum(_) | Kind::TakeAway(_))
     }
 
     /// For the recurrence of a move that takes 1 to f(n): f, as an expression of the heap.
@@ -134,10 +136,10 @@ impl Law {
 
     /// Follows a recurrence until [`Law::label`] knows this heap. It can be stopped and called again.
     pub fn work_out(&self, heap: &[Int], meter: &Meter) -> Fallible<()> {
-        if let Kind::Maximum(maximum) = &self.kind {
-            maximum.descend(&heap[0], meter)
-        } else {
-            Ok(())
+        match &self.kind {
+            Kind::Maximum(maximum) => maximum.descend(&heap[0], meter),
+            Kind::TakeAway(game) => game.work_out(heap, meter),
+            _ => Ok(()),
         }
     }
 
@@ -155,7 +157,7 @@ impl Law {
             Kind::Labellings(labellings) => labellings.all[player as usize].as_sequence(),
             Kind::Sawtooth(sawtooth) => sawtooth.sequence(),
             Kind::Scaled(scaled) => scaled.sequence(),
-            Kind::Lanes(_) | Kind::Maximum(_) => None,
+            Kind::Lanes(_) | Kind::Maximum(_) | Kind::TakeAway(_) => None,
         }
     }
 
@@ -169,7 +171,7 @@ impl Law {
                 Some(Statement::Labelling(labellings.all[player as usize].clone()))
             }
             Kind::Sawtooth(sawtooth) => sawtooth.long_period(&self.task.form.program),
-            Kind::Maximum(_) => Some(Statement::Recurrence(self.summary())),
+            Kind::Maximum(_) | Kind::TakeAway(_) => Some(Statement::Recurrence(self.summary())),
             Kind::Lanes(_) | Kind::Scaled(_) => None,
         }
     }
@@ -180,6 +182,7 @@ impl Law {
             Kind::Labellings(labellings) => labellings.all[0].summary(),
             Kind::Sawtooth(sawtooth) => sawtooth.to_string(),
             Kind::Maximum(maximum) => maximum.to_string(),
+            Kind::TakeAway(game) => game.to_string(),
             Kind::Lanes(_) | Kind::Scaled(_) => "a sequence".to_owned(),
         }
     }
@@ -199,6 +202,9 @@ impl Law {
             }
             Kind::Sawtooth(sawtooth) => sawtooth.each_option(&heap[0], label, meter, found)?,
             Kind::Maximum(maximum) => maximum.each_option(&heap[0], label, meter, found)?,
+            Kind::TakeAway(game) if label.is_zero() => {
+                game.each_losing_option(heap, meter, found)?
+            }
             _ => return Ok(false),
         }
         Ok(true)

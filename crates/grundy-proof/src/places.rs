@@ -151,14 +151,38 @@ fn residue(term: &Expr, numeration: Numeration) -> Option<(&Expr, u32)> {
 /// An automaton whose output is the term's value, if that is a small residue of a valuation.
 pub(crate) fn counter(logic: &mut Logic, term: &Expr) -> Fallible<Option<Automaton>> {
     let Some((of, modulus)) = residue(term, logic.algebra.numeration) else { return Ok(None) };
+    last_zeros(logic, of, modulus, |count| (count + 1) % modulus).map(Some)
+}
+
+/// An automaton whose output is the term's value, if that is a valuation of a bounded number.
+pub(crate) fn bounded_counter(logic: &mut Logic, term: &Expr) -> Fallible<Option<Automaton>> {
+    let Some([of, _]) = term.as_op(Op::Valuation) else { return Ok(None) };
+    let range = logic.scope.tight(of);
+    if !is_count(term, logic.algebra.numeration)
+        || range.ends().is_none()
+        || range.bits() >= MAX_OFFSET
+    {
+        return Ok(None);
+    }
+    let most = range.bits() as u32;
+    last_zeros(logic, of, most + 1, |count| most.min(count + 1)).map(Some)
+}
+
+/// Counts the zeros that end a number, where `next` follows a count and all are below `counts`.
+fn last_zeros(
+    logic: &mut Logic,
+    of: &Expr,
+    counts: u32,
+    next: impl Fn(u32) -> u32,
+) -> Fallible<Automaton> {
     let (track, outputs) =
-        (magnitude(logic, of)?, Vec::from_iter([0].into_iter().chain(0..modulus)));
-    let step = |state, digit, _| match (state, digit) {
+        (magnitude(logic, of)?, Vec::from_iter([0].into_iter().chain(0..counts)));
+    let step = |state: u32, digit, _| match (state, digit) {
         (0, 0) => 0,
-        (_, 0) => state % modulus + 1,
+        (_, 0) => next(state - 1) + 1,
         _ => 1,
     };
-    machine(logic.algebra, &[track], &outputs, step).map(Some)
+    machine(logic.algebra, &[track], &outputs, step)
 }
 
 /// Whether the term is a small residue of a valuation, or the base raised to a count.

@@ -1,11 +1,12 @@
 //! Theorems for whole families of games, whose premises are the shape of the rules.
 //!
-//! They hold for impartial games in normal play, on one number, with no other moves or conditions.
+//! They hold for impartial games in normal play, with no other moves or conditions.
 
 mod maximum;
 mod open_sawtooth;
 mod sawtooth;
 mod scaled;
+mod take_away;
 
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, decline};
@@ -17,6 +18,7 @@ pub use sawtooth::ClosedForm;
 pub(crate) use sawtooth::Sawtooth;
 pub(crate) use scaled::Scaled;
 pub use scaled::Scaling;
+pub(crate) use take_away::TakeAway;
 
 use crate::law::Kind;
 use crate::proved::Grounds;
@@ -49,6 +51,10 @@ pub fn recognise(task: &Task, meter: &Meter) -> Fallible<Family> {
         && let Some(formula) = open_sawtooth::formula(task, meter)
     {
         let law = Law::new(task, vec![Labelling::Formula(formula)]);
+        return Ok(Family::Solved(Box::new(Proved { law, grounds: Grounds::Family })));
+    }
+    if let Some(game) = TakeAway::new(task, meter)? {
+        let law = Law { task: task.clone(), kind: Kind::TakeAway(game) };
         return Ok(Family::Solved(Box::new(Proved { law, grounds: Grounds::Family })));
     }
     if !is_plain(form) {

@@ -320,6 +320,9 @@ impl<'a, 'm> Logic<'a, 'm> {
             |divisor: &Expr| divisor.as_int().is_some_and(|divisor| !divisor.is_zero());
         match &term.node {
             _ if places::defines(term, algebra.numeration) => places::define(self, term, value),
+            _ if let Some(counter) = places::bounded_counter(self, term)? => {
+                self.output(&counter, value)
+            }
             Node::If(parts) => self.choice(&parts[0], &parts[1], &parts[2], value),
             Node::Op(Op::Min, both) => {
                 self.choice(&is_at_most(&both[0], &both[1]), &both[0], &both[1], value)

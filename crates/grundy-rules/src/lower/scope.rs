@@ -326,7 +326,15 @@ impl<'m> Scope<'m> {
             && let Some(first) = inner.get(slot).low().cloned()
         {
             let span_end = inner.get(slot).high().cloned();
-            let end = span_end.clone().unwrap_or_else(|| &first + Int::ONE.shl(70));
+            // Far probes of an exponent would make huge numbers.
+            let is_exponent = parts[2].any(&mut |it| {
+                it.as_op(Op::Pow).or(it.as_op(Op::Shl)).is_some_and(|both| both[1].mentions(slot))
+            });
+            let end = match &span_end {
+                Some(end) if is_exponent => end.clone().min(&first + 512),
+                Some(end) => end.clone(),
+                None => &first + Int::ONE.shl(if is_exponent { 9 } else { 70 }),
+            };
             let mut last_where = |test: fn(Option<bool>) -> bool| {
                 let passes = |probe: &Int| {
                     inner.set(slot, Interval::point(probe.clone()));
@@ -336,7 +344,7 @@ impl<'m> Scope<'m> {
             };
             let surely = last_where(|holds| holds == Some(true));
             let possibly = last_where(|holds| holds != Some(false))
-                .filter(|last| span_end.is_some() || *last < end);
+                .filter(|last| span_end.as_ref() == Some(&end) || *last < end);
             limit = Interval::new(surely, possibly);
         }
         before.max(&high.min(&limit))

@@ -133,6 +133,7 @@ impl Context<'_, '_> {
                 }
             },
             Site::Operation(op, 2) if let Some(word) = op.on_words(arguments[0], arguments[1]) => {
+                self.registers.fuel -= if matches!(op, Op::Gcd | Op::Lcm) { 50 } else { 8 };
                 word.into()
             }
             Site::Operation(op, count) => op.apply(&numbers(*count), meter)?,

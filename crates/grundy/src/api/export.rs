@@ -155,6 +155,13 @@ impl Machine {
                 )?;
                 format!("metallic{digit}")
             }
+            recurrent if recurrent.factors() == [1, 1, 1] => "trib".to_owned(),
+            recurrent => {
+                let places: Vec<_> = recurrent.places().take(8).map(|it| it.to_string()).collect();
+                let places = places.join(", ");
+                writeln!(text, "# It needs a custom base, with greedy digits for {places}, ...")?;
+                recurrent.to_string().replace(' ', "_").replace('-', "m")
+            }
         };
         writeln!(text, "{}", vec![format!("msd_{name}"); self.automaton.tracks().len()].join(" "))?;
         for (state, (output, edges)) in self.states().iter().enumerate() {

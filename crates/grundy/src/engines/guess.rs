@@ -20,8 +20,10 @@ use grundy_rules::typed::Player;
 use grundy_theory::periods::MISSING;
 use grundy_theory::primes::is_prime;
 
-/// A law is learned from one heap in this many.
+/// A law is learned from one heap in this many. Tables of games on divisors are dear, and their laws
+/// have trials of their own.
 const SHARE: usize = 16;
+const ARITHMETIC_SHARE: usize = 4;
 /// The table grows until it has cost this much, before anything is believed.
 const THOROUGH: u64 = 25 * MILLISECOND;
 const UNUSUAL_HEAPS: u32 = 48;
@@ -139,7 +141,8 @@ impl Guess {
             return Ok(());
         };
         let table = self.labels();
-        if let Some(labellings) = learner.learn(&self.task, &table.corner(SHARE), meter)? {
+        let share = if learner == Learner::Arithmetic { ARITHMETIC_SHARE } else { SHARE };
+        if let Some(labellings) = learner.learn(&self.task, &table.corner(share), meter)? {
             let law = Law::new(&self.task, labellings);
             if table.agrees(&law, usize::MAX, meter)?
                 && self.sampler.holds_beyond(&law, 44, meter)?

@@ -31,9 +31,10 @@ const PER_PROPOSAL: Ticks = 700 * MILLISECOND;
 const IN_ALL: Ticks = 8000 * MILLISECOND;
 /// A numeration that was guessed from the table is seldom wrong, but it may have many digits.
 const PER_GUESSED: Ticks = 5000 * MILLISECOND;
-/// A check that is cut short starts over, so in the search for a law it may overrun its turn by this
-/// many times what has been spent.
+/// A check that is cut short starts over. So it may overrun its turn by this many times what has been
+/// spent, in the search for a law or for a heap whose numbers have too many bits for a table.
 const OVERRUN: Ticks = 6;
+const BEYOND_TABLES: u64 = 40;
 /// The sieve waits for this many samples, which settle most games.
 const BEFORE_SIEVE: usize = 2;
 const LAST_FORMULA: Ticks = 300 * MILLISECOND;
@@ -72,6 +73,8 @@ struct Prover {
     rounds: usize,
     /// What the search for one formula may cost. It is slow to fail, so it gets little until the end.
     per_formula: Ticks,
+    /// Whether the last such search was cut short.
+    formula_ran_out: bool,
     /// Larger samples often propose the same law again.
     proposals: HashMap<u64, Fate>,
     /// How many states each attempt's automata had, if it learned any.
@@ -97,6 +100,7 @@ pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
         agenda: vec![],
         rounds: 0,
         per_formula: 20 * MILLISECOND,
+        formula_ran_out: false,
         proposals: HashMap::default(),
         sizes: vec![],
         binary_fits: false,
@@ -188,7 +192,11 @@ impl Prover {
     fn attempt(&mut self, kind: Kind, rank: &Rank, meter: &Meter) -> Fallible<Option<Proved<Law>>> {
         let ticks = if kind == Kind::Formula { self.per_formula } else { PER_PROPOSAL };
         let learned =
-            meter.attempt(ticks, || kind.learn(&self.task, &self.sampler.sample, meter))?.flatten();
+            meter.attempt(ticks, || kind.learn(&self.task, &self.sampler.sample, meter))?;
+        if kind == Kind::Formula {
+            self.formula_ran_out = learned.is_none();
+        }
+        let learned = learned.flatten();
         let states = |labelling: &Labelling| {
             if let Labelling::Automaton(automaton) = labelling {
                 automaton.outputs().len()
@@ -237,14 +245,6 @@ impl Prover {
                 let Some(game) = prover.game(numeration, meter)? else { return Ok(None) };
                 meter.attempt(ticks, || game.prove(labellings, rank, meter))
             })?;
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "   checked {} {:?} at {}",
-                    law.summary(),
-                    checked.as_ref().map(|it| it.as_ref().err()),
-                    self.spent / MILLISECOND
-                );
-            } // DBG
             theorem = match checked {
                 // Any other form of the same law would be harder still.
                 None if is_periodic && self.theorem.is_none() => {
@@ -280,7 +280,16 @@ impl Prover {
         let mut sizes =
             self.sizes.iter().rev().filter(|(tried, _)| *tried == kind).map(|(_, size)| *size);
         match (kind, [sizes.next(), sizes.next(), sizes.next()]) {
-            (Kind::Formula, _) => self.rounds == if self.task.form.arity() > 2 { 1 } else { 2 },
+            (Kind::Formula, [None, ..]) => {
+                self.rounds >= if self.task.form.arity() > 2 { 1 } else { 2 }
+            }
+            // A formula that fitted a smaller sample may be close to the right one.
+            (Kind::Formula, [Some(Some(_)), _, None]) => true,
+            (Kind::Formula, _) => {
+                self.formula_ran_out
+                    && self.per_formula < LAST_FORMULA
+                    && self.spent > 2 * self.per_formula
+            }
             (Kind::Automaton(_), [Some(last), Some(before), Some(_)])
                 if kind != Kind::Automaton(Numeration::BINARY) =>
             {
@@ -299,7 +308,6 @@ impl Prover {
         };
         let Some(&step) = self.agenda.last() else { return self.plan(meter) };
         let mut next = vec![];
-        let dbg = (std::time::Instant::now(), meter.spent()); // DBG
         match step {
             Step::Learn(kind) => self.theorem = self.attempt(kind, &rank, meter)?,
             Step::Guess => {
@@ -336,33 +344,10 @@ impl Prover {
                 let learned =
                     meter.attempt(PER_PROPOSAL, || self.sieve.as_ref().map_or(Ok(None), learn))?;
                 if let Some(labelling) = learned.flatten() {
-                    if std::env::var("DBG").is_ok() {
-                        eprintln!("   learned {} in {:?}", labelling.summary(), dbg.0.elapsed());
-                    } // DBG
                     self.theorem = self.check(vec![labelling], &rank, meter)?;
                 }
             }
         }
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "{} {:?} {}ms  sample {} sieve {:?} at {}",
-                match step {
-                    Step::Learn(k) => format!("{k:?} {:?}", self.sizes.last().map(|it| it.1)),
-                    Step::LearnFromSieve(n) => format!("sieve {n}"),
-                    Step::GrowSieve => "grow".into(),
-                    Step::StartSieve => "start".into(),
-                    _ => format!(
-                        "guess {:?}",
-                        self.guessed.iter().map(|it| it.to_string()).collect::<Vec<_>>()
-                    ),
-                },
-                dbg.0.elapsed(),
-                (meter.spent() - dbg.1) / MILLISECOND,
-                self.sampler.sample.extent,
-                self.sieve.as_ref().map(Sieve::extent),
-                self.spent / MILLISECOND
-            );
-        } // DBG
         self.agenda.pop();
         self.agenda.extend(next.into_iter().rev());
         if self.theorem.is_some() {
@@ -377,6 +362,9 @@ impl Prover {
             (self.rounds, self.binary_fits) = (self.rounds + 1, false);
             let kinds = Kind::all(&self.task.form).into_iter();
             self.agenda = kinds.filter(|&kind| self.is_promising(kind)).map(Step::Learn).collect();
+            if self.agenda.iter().any(|step| matches!(step, Step::Learn(Kind::Formula))) {
+                self.per_formula = self.spent.clamp(self.per_formula, LAST_FORMULA);
+            }
             match self.rounds.cmp(&BEFORE_SIEVE) {
                 std::cmp::Ordering::Less => {}
                 std::cmp::Ordering::Equal => self.agenda.push(Step::StartSieve),
@@ -443,8 +431,8 @@ impl Prover {
 }
 
 impl Engine for Prover {
-    fn work(&mut self, _: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
-        self.may_overrun = false;
+    fn work(&mut self, heap: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
+        self.may_overrun = heap.iter().map(Int::bits).sum::<u64>() > BEYOND_TABLES;
         self.prove(meter)
     }
 

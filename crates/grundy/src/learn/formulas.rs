@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::clauses::Condition;
+use super::pieces::pieces;
 use super::tree::Tree;
-use super::vocabulary::{Role, Term, terms};
+use super::vocabulary::{Role, Term, of_pieces, terms};
 use super::{Sample, constants};
 use grundy_base::budget::Meter;
 use grundy_base::stop::{Fallible, Stop};
@@ -30,12 +31,15 @@ pub(super) fn learn(
         sample.cells_below(all[names.len() - 1]).filter(|&cell| labels[cell] != MISSING)
     };
     let mut cells: Vec<usize> = extents([600, 36, 12, 7, 5, 4]).collect();
+    let pieces =
+        if task.measure == Measure::Grundy { pieces(sample, &cells, meter)? } else { vec![] };
     for _ in 0..=RETRIES {
         let examples: Vec<Vec<i64>> = cells
             .iter()
             .map(|&cell| sample.numbers(cell).map(|number| number as i64).collect())
             .collect();
-        let terms = terms(&names, &examples, &constants(&task.form));
+        let mut terms = terms(&names, &examples, &constants(&task.form));
+        terms.extend(of_pieces(&names, &examples, &pieces));
         meter.tick(8 * (terms.len() * cells.len()) as u64)?;
         let targets: Vec<i64> = cells.iter().map(|&cell| labels[cell].into()).collect();
         let all: Vec<usize> = (0..cells.len()).collect();
@@ -128,17 +132,31 @@ fn value(
         Some(base) => base.tree.clone().plus(amount),
         None => Tree::Number(amount),
     };
-    meter.tick(40 * (terms.len() * terms.len()) as u64)?;
+    meter.tick(4 * (terms.len() * terms.len()) as u64)?;
     if let Some(base) = bases().find(|&base| {
         examples.iter().all(|&example| excess(base, example) == excess(base, examples[0]))
     }) {
         return Ok(Some(sum(base, excess(base, examples[0]))));
     }
+    // Two examples with one residue rule out most bases at once.
+    let with_pair = |index: &Term| {
+        let Role::Residue(modulus) = index.role else { return None };
+        let (last, earlier) = examples.split_last()?;
+        let is_alike = |example: &&usize| index.values[**example] == index.values[*last];
+        Some((
+            modulus,
+            [*last, *earlier[..earlier.len() * 2 / 3].iter().rfind(is_alike).unwrap_or(last)],
+        ))
+    };
+    let indices: Vec<_> = terms.iter().filter_map(|it| Some((it, with_pair(it)?))).collect();
     for base in
         bases().filter(|base| base.is_none_or(|base| !matches!(base.role, Role::Residue(_))))
     {
-        for index in terms {
-            let Role::Residue(modulus) = index.role else { continue };
+        for &(index, (modulus, [a, b])) in &indices {
+            if excess(base, a) != excess(base, b) {
+                continue;
+            }
+            meter.tick(40)?;
             let mut entries = [None; 64];
             let fits = |&example: &usize| {
                 *entries[index.values[example] as usize].get_or_insert(excess(base, example))

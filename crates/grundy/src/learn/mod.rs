@@ -7,6 +7,7 @@ mod digits;
 mod formulas;
 pub(crate) mod lists;
 pub(crate) mod moduli;
+mod pieces;
 mod recurrences;
 mod sample;
 mod sieve;

@@ -18,10 +18,9 @@ use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::Player;
 
 /// For two, three and four numbers: the side of the heap whose options are read, and the extents
-/// of the tables. The largest takes 128 MB.
+/// of the tables. A smaller one saves less than a check of its wrong law costs. The largest takes 128 MB.
 const SIDES: [usize; 3] = [96, 40, 16];
-const EXTENTS: [&[usize]; 3] =
-    [&[256, 1024, 4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
+const EXTENTS: [&[usize]; 3] = [&[4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
 const MAX_BASES: usize = 64;
 
 /// What a move takes from each number, that along the rows first.

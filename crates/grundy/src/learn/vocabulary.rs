@@ -2,6 +2,7 @@
 
 use num_integer::Integer;
 
+use super::pieces::Piece;
 use super::tree::Tree;
 use grundy_rules::syntax::ast::Operator;
 
@@ -127,6 +128,12 @@ fn linear(numbers: &[Term], constants: &[i64]) -> Vec<(Term, bool)> {
     sums
 }
 
+/// The exponent of 2 in a number.
+fn twos(number: &Term) -> Term {
+    let tree = Tree::call("valuation", [number.tree.clone(), Tree::Number(2)]);
+    number.map(tree, Role::Value, |value| i64::from(value.trailing_zeros() % i64::BITS))
+}
+
 /// What can be said of a number's bits.
 fn of_bits(number: &Term) -> Vec<Term> {
     let mut terms = vec![];
@@ -138,10 +145,13 @@ fn of_bits(number: &Term) -> Vec<Term> {
         let length = |value: i64| i64::from(u64::BITS - value.unsigned_abs().leading_zeros());
         let bits = shifted.map(Tree::call("bit_length", [tree()]), Role::Value, length);
         let lowest_one = tree().binary(Operator::BitAnd, Tree::Negate(tree().into()));
-        let lowest = shifted.map(Tree::call("bit_length", [lowest_one]), Role::Value, |value| {
-            length(value & -value)
-        });
+        let lowest =
+            shifted.map(Tree::call("bit_length", [lowest_one.clone()]), Role::Value, |value| {
+                length(value & -value)
+            });
         terms.extend([
+            twos(&shifted),
+            shifted.map(lowest_one, Role::Value, |value| value & -value),
             ones.modulo(2),
             bits.modulo(2),
             lowest.modulo(2),
@@ -154,13 +164,27 @@ fn of_bits(number: &Term) -> Vec<Term> {
     terms
 }
 
-/// The terms over a heap's numbers, the simplest first.
-pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) -> Vec<Term> {
+fn numbers(names: &[&str], examples: &[Vec<i64>]) -> Vec<Term> {
     let number = |(axis, name): (usize, &&str)| {
         let values = examples.iter().map(|numbers| numbers[axis]).collect();
         Term::new(Tree::Name((*name).into()), values, Role::Size)
     };
-    let numbers: Vec<Term> = names.iter().enumerate().map(number).collect();
+    names.iter().enumerate().map(number).collect()
+}
+
+/// A term for each piece.
+pub(super) fn of_pieces(names: &[&str], examples: &[Vec<i64>], pieces: &[Piece]) -> Vec<Term> {
+    let numbers = numbers(names, examples);
+    let term = |Piece { divisor, factors, offset }: &Piece| match combination(&numbers, factors) {
+        sum if *divisor == 1 => Term { role: Role::Value, ..sum },
+        sum => sum.plus(*offset).over(*divisor, Role::Value),
+    };
+    pieces.iter().map(term).collect()
+}
+
+/// The terms over a heap's numbers, the simplest first.
+pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) -> Vec<Term> {
+    let numbers = numbers(names, examples);
     let mut moduli: Vec<i64> = (2..=[12, 12, 6, 4][names.len().min(4) - 1]).collect();
     moduli.extend(
         constants
@@ -197,10 +221,17 @@ pub(super) fn terms(names: &[&str], examples: &[Vec<i64>], constants: &[i64]) ->
                 }),
                 true,
             ));
-            terms.push(Term {
-                role: Role::Flag(0),
-                ..fold(&group, joined(&group, Operator::BitAnd), |a, b| a & b)
-            });
+            let common = fold(&group, joined(&group, Operator::BitAnd), |a, b| a & b);
+            if numbers.len() == 2 {
+                let either = fold(&group, joined(&group, Operator::BitOr), |a, b| a | b);
+                for bits in [&common, &either, &nim_sum(&group), &combination(&group, &[1, 1])] {
+                    let exponents = [twos(bits), twos(&bits.plus(1))];
+                    terms.extend(exponents.iter().map(|it| it.modulo(2)));
+                    terms.extend(exponents);
+                }
+                terms.push(Term { role: Role::Value, ..either });
+            }
+            terms.push(Term { role: Role::Flag(0), ..common });
             for other in numbers.iter().filter(|other| other.tree != a.tree && other.tree != b.tree)
             {
                 terms.extend([[a, b], [b, a]].map(|pair| {
@@ -232,7 +263,11 @@ mod tests {
         for names in [&["n"][..], &["a", "b"], &["a", "b", "c"], &["a", "b", "c", "d"]] {
             let heap = |_| names.iter().map(|_| random.i64(0..40)).collect();
             let heaps: Vec<Vec<i64>> = (0..12).map(heap).collect();
-            for Term { tree, values, sides, .. } in terms(names, &heaps, &[5, 7]) {
+            let factors = [3, -1, 0, 2][..names.len()].to_vec();
+            let pieces =
+                [1, 4].map(|divisor| Piece { divisor, factors: factors.clone(), offset: 0 });
+            let all = [terms(names, &heaps, &[5, 7]), of_pieces(names, &heaps, &pieces)].concat();
+            for Term { tree, values, sides, .. } in all {
                 let difference = sides.map(|(left, right)| left.binary(Operator::Sub, right));
                 for tree in difference.into_iter().chain([tree]) {
                     assert_eq!(values_of(&tree.to_string(), names, &heaps), values, "{tree}");

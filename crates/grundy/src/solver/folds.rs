@@ -10,7 +10,9 @@ use grundy_base::stop::{Fallible, decline};
 use grundy_proof::hypothesis::written_heap;
 use grundy_proof::logic::{Logic, Rounds, folded, numerations_for};
 use grundy_proof::{Labelling, Statement, VALUE};
-use grundy_rules::lower::algebra::{Linear, join, normalise, range_ends, written_items};
+use grundy_rules::lower::algebra::{
+    Linear, join, normalise, range_ends, substitute, written_items,
+};
 use grundy_rules::lower::inline::{self, Faithful};
 use grundy_rules::lower::{Interval, Scope, Stage};
 use grundy_rules::task::Measure;
@@ -100,6 +102,20 @@ fn with_label(expr: &Expr, label: &Int) -> Expr {
     }
 }
 
+/// Gives the scope a range for the variable of every loop. No two loops share a variable.
+fn enclose_loops(expr: &Expr, scope: &mut Scope) {
+    if let Node::Comprehension(clauses, _) = &expr.node {
+        for clause in clauses {
+            // Entering a loop also assumes that it has a round, which only its own variable may rely on.
+            let mut inside = scope.clone();
+            if inside.enter(&Stage::of(clause)) {
+                clause.slots().iter().for_each(|&slot| scope.set(slot, inside.get(slot).clone()));
+            }
+        }
+    }
+    expr.children().for_each(|child| enclose_loops(child, scope));
+}
+
 impl<'a> Total<'a> {
     fn of(lowered: &'a Faithful, meter: &'a Meter) -> Option<Total<'a>> {
         let ((fold, clauses, item), mut scope) =
@@ -112,15 +128,22 @@ impl<'a> Total<'a> {
                 range.map_or(u64::MAX, |(low, high)| (high - low + 1).saturating_u64()),
             );
         }
+        for expr in [&lowered.value, &lowered.asked] {
+            enclose_loops(expr, &mut scope);
+        }
         Some(Total { lowered, fold, clauses, item, scope, rounds })
     }
 
     /// The heaps of a loop over one range that asks only about its variable, plus a constant.
     fn region(&self, solver: &Solver) -> Fallible<Region> {
-        let (Some(Clause::For(slot, list)), asks) =
-            (self.clauses.first(), questions(&self.lowered.asked))
-        else {
-            return no_law();
+        let Some(Clause::For(slot, list)) = self.clauses.first() else { return no_law() };
+        // The normal form may have dropped questions. The loop that still asks them has its own variable.
+        let asks = match folded(&self.lowered.asked) {
+            Some((_, [Clause::For(own, same), ..], _)) if same == list => {
+                let asks = questions(&self.lowered.asked).into_iter();
+                asks.map(|ask| substitute(&ask, *own, &Expr::var(*slot))).collect::<Vec<_>>()
+            }
+            _ => return no_law(),
         };
         let shift = |slot: Slot, heaps: &[Expr]| {
             let (factor, rest) =

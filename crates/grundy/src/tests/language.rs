@@ -122,7 +122,7 @@ impl Case {
         let is_worth_trying = |method: &&str| match *method {
             "reference" | "guess" => false,
             // They are by far the slowest.
-            "automata" | "brackets" => generator.one_in(12),
+            "automata" | "brackets" | "parameters" => generator.one_in(12),
             "exponents" | "signatures" => board == Board::Line && generator.one_in(4),
             "canonical" => self.rules.is_partisan(),
             "genus" => self.rules.is_misere(),

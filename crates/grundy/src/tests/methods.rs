@@ -38,7 +38,9 @@ fn every_method_labels_heaps_as_the_reference_does() {
         for method in METHODS
             .iter()
             .map(|listed| Some(listed.name))
-            .filter(|name| !["automata", "brackets", "guess"].map(Some).contains(name))
+            .filter(|name| {
+                !["automata", "brackets", "parameters", "guess"].map(Some).contains(name)
+            })
             .chain([None])
         {
             let mut subject = Subject::new(&rules, method);

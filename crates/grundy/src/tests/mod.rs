@@ -9,6 +9,7 @@ mod evidence;
 mod failures;
 mod fuzz;
 mod generate;
+mod hypotheses;
 mod language;
 mod lists;
 mod methods;
@@ -19,6 +20,7 @@ mod proofs;
 mod recurrences;
 mod scores;
 mod tables;
+mod totals;
 mod validators;
 
 use std::cell::Cell;

@@ -16,13 +16,12 @@ use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::{Bag, Player};
 use grundy_theory::automata::{Affine, Algebra, Numeration};
 
-const NUMERATIONS: [Numeration; 5] = [
-    Numeration::Base(2),
-    Numeration::Metallic(1),
-    Numeration::Base(3),
-    Numeration::Metallic(2),
-    Numeration::Metallic(3),
-];
+fn numerations() -> Vec<Numeration> {
+    use Numeration::{Base, Metallic};
+    let recurrent = [&[2, 2][..], &[3, -1], &[1, 0, 1], &[1, 1, 1]].map(Numeration::recurrent);
+    let plain = [Base(2), Metallic(1), Base(3), Metallic(2)];
+    plain.into_iter().chain(recurrent.map(Option::unwrap)).collect()
+}
 
 pub(super) fn meter() -> Meter {
     Meter::new(&crate::tests::budget().time(None))
@@ -39,7 +38,9 @@ pub(super) fn law(subject: &mut Subject, measure: Measure, milliseconds: u64) ->
 
 #[test]
 fn digits_spell_their_number() {
-    for numeration in NUMERATIONS.into_iter().chain([Numeration::Base(10)]) {
+    for numeration in
+        numerations().into_iter().chain([Numeration::Metallic(3), Numeration::Base(10)])
+    {
         let edges = [61, 62, 63, 64, 200]
             .into_iter()
             .flat_map(|bits| (-2..3).map(move |step| Int::ONE.shl(bits) + step));
@@ -58,7 +59,7 @@ fn digits_spell_their_number() {
 fn an_expression_s_automaton_gives_its_value() {
     let (meter, task) =
         (meter(), task(&mut Subject::new("heap a, b; move (a - 1, b)", None), Measure::Grundy));
-    for (mut generator, numeration) in cases(300).zip(NUMERATIONS[..4].iter().cycle()) {
+    for (mut generator, numeration) in cases(300).zip(numerations().iter().cycle()) {
         let linear = !generator.one_in(4);
         let term = generator.number(&["a", "b", "a", "b", "1000003"], 2, linear);
         let text = generator

@@ -153,6 +153,12 @@ impl Search<'_> {
             let Some(other) = self.value(&rest, fewer)? else { continue };
             // Where both are right, the condition may say anything.
             let needed = examples.without(&other.right);
+            let simpler = if needed.count() > 0 { self.value(&needed, 0)? } else { None };
+            let simpler = simpler.filter(|it| it.text.len() < text.len());
+            let (text, rest) = match simpler {
+                Some(fit) => (fit.text, examples.without(&fit.right)),
+                None => (text, rest),
+            };
             let (first, second, wanted, unwanted) = match other.is_choice {
                 true => (&text, &other.text, &needed, &rest),
                 false => (&other.text, &text, &rest, &needed),
