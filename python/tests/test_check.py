@@ -58,7 +58,7 @@ def test_only_a_function_is_checked_with_the_second_player_moving_first():
 
 
 def test_a_refutation_that_rests_on_a_guess_is_marked():
-    game = Game("heap n; move n - 2**k for k in 0 to bit_length(n)", allow_guess=True)
+    game = Game("heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)", allow_guess=True)
     with pytest.warns(ConjectureWarning):
         report = game.check("loses(10**18)")
     assert str(report).startswith("Refuted by a conjecture")

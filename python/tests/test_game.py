@@ -93,7 +93,7 @@ def test_a_pattern_has_a_certificate_that_the_command_accepts(tmp_path):
 
 
 def test_a_guess_is_always_marked():
-    game = Game("heap n; move n - 2**k for k in 0 to bit_length(n)", allow_guess=True)
+    game = Game("heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)", allow_guess=True)
     with pytest.warns(grundy.ConjectureWarning):
         assert game.wins(10**18)
     with pytest.warns(grundy.ConjectureWarning):

@@ -41,7 +41,11 @@ fn pattern_names_its_kind_and_evidence() {
         (&["furlo-rublo"], "runs", json!("proved")),
         (&["mark", "--outcomes"], "formula", json!("proved")),
         (&["wythoff", "--outcomes"], "automaton", json!("proved")),
-        (&["heap n; move n - 2**k for k in 0 to bit_length(n)"], "periodic", json!("conjectured")),
+        (
+            &["heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)"],
+            "periodic",
+            json!("conjectured"),
+        ),
         (&["subtract-square", "--to", "500"], "none", Value::Null),
     ];
     for (arguments, kind, evidence) in kinds {
@@ -91,7 +95,7 @@ fn a_guess_says_so_on_standard_error() {
     let output = run(
         &[
             "eval",
-            "heap n; move n - 2**k for k in 0 to bit_length(n)",
+            "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)",
             "grundy(1e18)",
             "--allow-guess",
         ],

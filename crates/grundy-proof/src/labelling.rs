@@ -110,10 +110,24 @@ impl Labelling {
 }
 
 fn graph(sequence: &Sequence, algebra: Algebra) -> Fallible<Automaton> {
-    const HELPERS: [Track; 3] = [1, 2, 3];
-    if sequence.wrap().is_some() {
+    const LONGEST_PERIOD: i64 = 4096;
+    let Some((start, period)) = sequence.wrap() else { return graph_of_pieces(sequence, algebra) };
+    if *period > LONGEST_PERIOD {
         return decline("the period is too long for an automaton");
     }
+    // A heap lies some periods after a stored one, which is itself unless that is in the period.
+    let [size, stored, rounds] = [0, 1, 2].map(Affine::track);
+    let pieces = graph_of_pieces(sequence, algebra)?;
+    let sets = vec![
+        algebra.rename(&pieces, |track| if track == 0 { 1 } else { track })?,
+        algebra.zero(&stored.clone().plus(&rounds, period.clone()).minus(&size))?,
+        algebra.or(&algebra.natural(&stored.shifted(-start))?, &algebra.zero(&rounds)?)?,
+    ];
+    algebra.exists(sets, |track| track == 0 || track == VALUE)
+}
+
+fn graph_of_pieces(sequence: &Sequence, algebra: Algebra) -> Fallible<Automaton> {
+    const HELPERS: [Track; 3] = [1, 2, 3];
     let (size, [rounds, place, term]) = (Affine::track(0), HELPERS.map(Affine::track));
     sequence.pieces().try_fold(algebra.constant(0), |all, (start, cycle)| {
         let terms = cycle.terms.iter().enumerate().filter(|(_, term)| **term != MISSING);

@@ -65,7 +65,11 @@ fn values_get_a_dot_each_and_the_period_is_marked() {
 
 #[test]
 fn a_conjectured_period_is_never_marked_as_known() {
-    let plot = plot("heap n; move n - 2**k for k in 0 to bit_length(n)", Quantity::Values, "20000");
+    let plot = plot(
+        "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)",
+        Quantity::Values,
+        "20000",
+    );
     assert!(texts(&plot).contains(&"conjectured period 3".to_owned()));
     assert!(plot.description.contains("conjecture") && !plot.description.contains("proved"));
 }

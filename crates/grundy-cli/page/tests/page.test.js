@@ -32,7 +32,7 @@ onPage("rules that are typed get a proof, a plot and a table", async (page, sees
 });
 
 onPage("a conjecture is not shown as a proof", async (page, sees) => {
-  await page.fill("#rules", "heap n; move n - 2**k for k in 0 to bit_length(n)");
+  await page.fill("#rules", "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)");
   await sees("#values-law .badge", "Conjectured");
   await sees("#values-law", "may fail beyond them");
 });

@@ -38,7 +38,10 @@ impl Symmetry {
     /// Narrows it to keep a product's factors.
     fn keep(&mut self, product: &Product, reading: &Reading) -> Option<()> {
         product.0.iter().try_for_each(|(factor, _)| match &factor.node {
-            Node::Int(prime) => Some(self.fixed.push(prime.clone())),
+            Node::Int(prime) => {
+                self.fixed.push(prime.clone());
+                Some(())
+            }
             Node::Op(Op::Pow, both) => {
                 self.keep_product(&both[0], reading).and(self.keep_count(&both[1], reading))
             }

@@ -286,7 +286,7 @@ impl Stretches {
             return decline("its stretches do not break as the heaps of an octal game do");
         }
         let code: String = digits[1..].iter().map(u8::to_string).collect();
-        let source = Source::new(Origin::Argument, "stretches", &format!("code 0.{code}"));
+        let source = Source::new(Origin::Rules, "stretches", &format!("code 0.{code}"));
         let program = Arc::new(Program::check(&source, &parse_rules(&source)?)?);
         Ok(SumOfHeaps {
             program,

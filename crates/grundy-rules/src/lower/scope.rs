@@ -177,6 +177,13 @@ impl<'m> Scope<'m> {
                 let mut rest = self.clone();
                 !rest.assume(&algebra::not(both[0].clone())) || rest.proves(&both[1])
             }
+            Node::List(ListOp::Fold(Fold::All), list)
+                if let Node::Comprehension(clauses, item) = &list[0].node
+                    && let [clause @ Clause::For(..)] = &clauses[..] =>
+            {
+                let mut round = self.clone();
+                !round.enter(&Stage::of(clause)) || round.proves(item)
+            }
             _ => self.decide(condition) == Some(true),
         }
     }

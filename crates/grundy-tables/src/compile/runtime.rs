@@ -145,6 +145,7 @@ impl Context<'_, '_> {
                 let (heap, Some(oracle)) = (numbers(*count), &mut machine.oracle) else {
                     return Ok(false);
                 };
+                self.registers.fuel -= 40;
                 match oracle.recall(*question, &heap, machine.frame) {
                     Some(answer) => answer,
                     None => {

@@ -158,6 +158,9 @@ impl Table {
         if cells.len() > self.filled() {
             self.restart(self.plan.clone(), grid);
             self.cells = cells;
+            if let Some(octal) = &mut self.octal {
+                octal.catch_up(&self.cells);
+            }
         }
         self.checkpoint = Some(checkpoint);
         Ok(())

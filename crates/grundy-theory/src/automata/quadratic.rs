@@ -156,7 +156,9 @@ mod tests {
         for (metal, factor) in [(1, 5), (1, 20), (4, 5), (2, 2), (2, 8), (3, 13)] {
             let algebra = Algebra { numeration: Numeration::Metallic(metal), meter: &meter };
             for constant in [-11, -4, -1, 1, 4, 7, 9, 44] {
-                let set = algebra.pell_solutions(0, &factor.into(), &constant.into()).unwrap();
+                let set = algebra.pell_solutions(0, &factor.into(), &constant.into());
+                let set =
+                    set.unwrap_or_else(|stop| panic!("{metal}, {factor}, {constant}: {stop:?}"));
                 for x in 0..6000i64 {
                     let square = factor * x * x + constant;
                     let is_square = square >= 0 && square.isqrt().pow(2) == square;

@@ -34,6 +34,9 @@ struct Machine {
     legend: Vec<String>,
 }
 
+/// The digits that are read, and the state that they lead to.
+type Edge = (Vec<usize>, usize);
+
 fn automaton_of(labelling: &Labelling, task: &Task, meter: &Meter) -> Fallible<Automaton> {
     let (algebra, arity) =
         (Algebra { numeration: labelling.numeration(), meter }, task.form.arity());
@@ -117,7 +120,7 @@ impl Machine {
     }
 
     /// Each state's output and edges, without the state from which no heap can be read.
-    fn states(&self) -> Vec<(i64, Vec<(Vec<usize>, usize)>)> {
+    fn states(&self) -> Vec<(i64, Vec<Edge>)> {
         let (automaton, radix) = (&self.automaton, self.automaton.numeration().radix());
         let is_dead = |(state, row): (usize, &[u32])| {
             state > 0

@@ -19,13 +19,16 @@ pub(super) struct ShortLaw {
     pub(super) formula: Option<String>,
 }
 
+/// Puts a set of states into words.
+type Wording = dyn Fn(&[u32]) -> String;
+
 /// Something that a few states can tell from one number's digits. State 0 is for the number 0.
 struct Feature {
     states: u32,
     step: Box<dyn Fn(u32, u32) -> u32>,
     /// What is told, and the condition that it is in one of some states.
     name: String,
-    words: Box<dyn Fn(&[u32]) -> String>,
+    words: Box<Wording>,
 }
 
 struct Describer<'a> {

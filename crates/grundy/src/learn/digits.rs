@@ -93,6 +93,9 @@ struct Completions {
     is_whole: bool,
 }
 
+/// For each state, the state that each symbol leads to.
+type Transitions = Vec<Vec<u32>>;
+
 struct Learner<'a> {
     cube: Cube<'a>,
     numeration: Numeration,
@@ -191,9 +194,9 @@ impl Learner<'_> {
         Ok(true)
     }
 
-    /// A prefix for each state, and the state that each symbol leads to. `None` unless the states
-    /// stop coming before the table ends.
-    fn merge(&self) -> Fallible<Option<(Vec<Prefix>, Vec<Vec<u32>>)>> {
+    /// A prefix for each state, and the transitions. `None` unless the states stop
+    /// coming before the table ends.
+    fn merge(&self) -> Fallible<Option<(Vec<Prefix>, Transitions)>> {
         let arity = self.cube.arity;
         let start =
             Prefix { worths: smallvec![Worth::default(); arity], phases: smallvec![0; arity] };

@@ -183,10 +183,6 @@ impl Sieve {
         self.axes[axis]
     }
 
-    pub(crate) fn extent(&self) -> usize {
-        self.extent
-    }
-
     /// Makes the table larger, but not beyond `limit`; false if it is as large as it will get. It
     /// can be stopped and called again.
     pub(crate) fn grow(&mut self, limit: Option<&Int>, meter: &Meter) -> Fallible<bool> {

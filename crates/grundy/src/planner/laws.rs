@@ -222,7 +222,8 @@ impl Planner {
             let Some(law) = law.filter(|law| !law.has_short_runs()) else { continue };
             let merit = law.merit();
             found.push((place, law));
-            if merit == Merit::Period {
+            // Periods and runs are laws only of a line.
+            if merit == Merit::Period || (merit == Merit::Formula && !is_line) {
                 break;
             }
             if merit < Merit::Conjecture && deadline == Ticks::MAX {

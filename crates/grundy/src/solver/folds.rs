@@ -139,7 +139,7 @@ impl<'a> Total<'a> {
         let Some(Clause::For(slot, list)) = self.clauses.first() else { return no_law() };
         // The normal form may have dropped questions. The loop that still asks them has its own variable.
         let asks = match folded(&self.lowered.asked) {
-            Some((_, [Clause::For(own, same), ..], _)) if same == list => {
+            Some((_, [Clause::For(own, same), ..], _)) if range_ends(same) == range_ends(list) => {
                 let asks = questions(&self.lowered.asked).into_iter();
                 asks.map(|ask| substitute(&ask, *own, &Expr::var(*slot))).collect::<Vec<_>>()
             }
@@ -249,8 +249,17 @@ impl<'a> Total<'a> {
             let labelling = match (found.law().labellings(), found.law().statement(&corner, player))
             {
                 (Some(all), _) => all[player as usize].clone(),
-                (_, Some(Statement::Labelling(labelling))) if is_line => labelling,
-                (_, Some(Statement::LongPeriod { formula, .. })) => Labelling::Formula(formula),
+                (_, Some(Statement::Labelling(Labelling::Sequence(sequence))))
+                    if is_line && sequence.covers(&corner[0]) =>
+                {
+                    Labelling::Sequence(sequence)
+                }
+                // Its formula gives values, even in a law of outcomes.
+                (_, Some(Statement::LongPeriod { formula, .. }))
+                    if found.law().task().measure == Measure::Grundy =>
+                {
+                    Labelling::Formula(formula)
+                }
                 _ => continue,
             };
             return Ok((Answered::new(ask, &[], found.law().task().clone(), labelling)?, ranges));

@@ -90,7 +90,7 @@ fn runs_carry_a_claim_that_is_not_linear_and_stop_where_they_end() {
 
 #[test]
 fn a_refutation_that_rests_on_a_conjecture_says_so() {
-    let rules = "heap n; move n - 2**k for k in 0 to bit_length(n)";
+    let rules = "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)";
     let report =
         game(rules, crate::tests::setup().allow_guess()).check(Claim::new("loses(1e18)")).unwrap();
     assert_eq!((report.verdict, report.evidence), (Verdict::Refuted, crate::Evidence::Conjectured));

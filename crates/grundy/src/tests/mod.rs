@@ -3,6 +3,7 @@
 //! They are seeded, and their budgets are counted in ticks, so every run does the same work.
 //! `GRUNDY_ROUNDS=50` runs fifty times as many cases.
 
+mod aperiodic;
 mod claims;
 mod conventions;
 mod evidence;

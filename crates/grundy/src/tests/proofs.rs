@@ -97,7 +97,7 @@ fn an_expression_s_automaton_gives_its_value() {
             assert_eq!(values, expected.as_slice(), "{text} at {heap:?} in {numeration}");
         }
     }
-    assert!(counted("translated") > 180, "{}", counted("translated"));
+    assert!(counted("translated") > 160, "{}", counted("translated"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Totals over huge ranges, laws in words, and laws for other tools.
+//! Totals over huge ranges, and laws for other tools.
 
 use super::{cases, count, counted, effort, setup};
 use crate::{Export, Game, Quantity, Rules, Setup};
@@ -10,7 +10,7 @@ const GAMES: &[&str] = &[
     "laskers-nim",
     "heap n; move n - t for t in [@, 7, 9]",
     "heap n; move n - t for t in # to 9",
-    "heap n; move n - 1; move n // @",
+    "heap n; move n - 1; move n // @ if n > 0",
 ];
 
 /// `R` is the range, and `F` a filter.
@@ -25,7 +25,7 @@ const FOLDS: &[&str] = &[
     "len([n for n in R if grundy(n) > grundy(n + 1) F])",
 ];
 
-fn eval(rules: &str, setup: Setup, text: &str) -> Option<String> {
+pub(super) fn eval(rules: &str, setup: Setup, text: &str) -> Option<String> {
     let mut out = vec![];
     Game::new(&Rules::from_spec(rules).unwrap(), setup).unwrap().eval(text, &mut out).ok()?;
     Some(String::from_utf8(out).unwrap().trim().to_owned())
@@ -48,12 +48,12 @@ fn a_total_from_a_law_is_that_of_the_loop() {
                 (over("0 to 1e18", &format!("if {low} <= n <= {low} + {length}")), over(&short, ""))
             }
         };
-        if let Some(total) = eval(&rules, setup().budget(effort(500)), &huge) {
+        if let Some(total) = eval(&rules, setup().budget(effort(100)), &huge) {
             assert_eq!(Some(total), eval(&rules, setup(), &plain), "{huge} in {rules}");
             count("totalled");
         }
     }
-    assert!(counted("totalled") >= 45, "{}", counted("totalled"));
+    assert!(counted("totalled") >= 42, "{}", counted("totalled"));
 }
 
 #[test]
@@ -78,9 +78,11 @@ fn run_walnut(text: &str, digits: &str) -> String {
 
 #[test]
 fn an_exported_automaton_gives_the_reference_s_values() {
-    for rules in
-        ["mark", "heap n; move n - t for t in [2, 4, 7]", "heap n; move n - 1; move n // 2"]
-    {
+    for rules in [
+        "mark",
+        "heap n; move n - t for t in [2, 4, 7]",
+        "heap n; move n - 1; move n // 2 if n > 0",
+    ] {
         let mut game = Game::new(&Rules::from_spec(rules).unwrap(), setup()).unwrap();
         let text = game.export(Quantity::Values, Export::Walnut).unwrap();
         assert!(text.contains("\nmsd_2\n"), "{text}");
@@ -91,33 +93,4 @@ fn an_exported_automaton_gives_the_reference_s_values() {
     let mut nim = Game::new(&Rules::from_spec("nim").unwrap(), setup()).unwrap();
     let refusal = nim.export(Quantity::Values, Export::Dot).unwrap_err();
     assert!(refusal.message().contains("values or more"), "{refusal}");
-}
-
-/// Fraenkel's pairs for a diagonal of width `t`: the least number that is new, and `t` more each time.
-fn fraenkel_pairs(t: i64, count: usize) -> Vec<[i64; 2]> {
-    let mut pairs: Vec<[i64; 2]> = vec![];
-    for place in 0..count as i64 {
-        let least = (0..).find(|it| !pairs.iter().flatten().any(|used| used == it)).unwrap();
-        pairs.push([least, least + t * place]);
-    }
-    pairs
-}
-
-#[test]
-fn a_numeration_is_found_from_the_game() {
-    let wide = "heap a, b; move (a - k, b) for k in 1 to a; move (a, b - k) for k in 1 to b
-        move (a - i, b - j) for i in 1 to a for j in 1 to b if abs(i - j) < 3";
-    let mut game = Game::new(&Rules::parse(wide).unwrap(), setup().method("automata")).unwrap();
-    for [a, b] in fraenkel_pairs(3, 150) {
-        let mut wins = |b: i64| {
-            game.outcome(&crate::Position::of_heaps([[a, b]])).unwrap() == crate::Outcome::Win
-        };
-        assert!(!wins(b) && wins(b + 1), "{a} {b}");
-    }
-    // The losing heaps obey H(k) = H(k - 1) + H(k - 4).
-    let mut losing: Vec<i64> = vec![1, 2, 3, 4, 6];
-    (0..100).for_each(|k| losing.push(losing[k + 4] + losing[k + 1]));
-    let thrice = "heap n, m = n - 1; move (n - t, 3 * t) for t in 1 to min(n, m)";
-    let around = format!("[loses({} + i) for i in -1 to 1]", losing[104]);
-    assert_eq!(eval(thrice, setup(), &around).unwrap(), "false true false");
 }

@@ -115,8 +115,7 @@ fn work_that_a_loop_does_not_change_is_done_once() {
 
 #[test]
 fn a_conjecture_is_used_only_if_it_is_allowed_and_then_says_so() {
-    let rules =
-        "heap n; move n - 2**k for k in 0 to bit_length(n); read n in 0 to 1e18; print winner(n)";
+    let rules = "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n); read n in 0 to 1e18; print winner(n)";
     assert!(game(rules, Setup::default()).emit(Language::Cpp).is_err());
     let emitted =
         game(rules, Setup::default().allow_guess()).emit_with_warnings(Language::Python).unwrap();

@@ -105,6 +105,13 @@ impl Engine {
         self.game.from
     }
 
+    /// Takes note of cells that came from a checkpoint.
+    pub(super) fn catch_up(&mut self, cells: &Cells) {
+        if cells.len() > self.first_heap() {
+            with_labels!(&cells.columns[0], |labels| self.survey(labels, cells.bound), ());
+        }
+    }
+
     /// Fills cells from the game's first regular heap on, for a moment or until there are `count`.
     pub(super) fn advance(
         &mut self,

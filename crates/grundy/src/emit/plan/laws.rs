@@ -49,7 +49,13 @@ impl Demand<'_> {
             let Some(found) = found.filter(|found| found.measure() == self.measure) else {
                 return Ok(None);
             };
-            words.push((self.describe)(&found, player, solver, meter)?);
+            let sentence = (self.describe)(&found, player, solver, meter)?;
+            let hides_automaton = found.formula.is_none()
+                && matches!(found.statement, Statement::Labelling(Labelling::Automaton(_)))
+                && !sentence.contains("automaton");
+            words.push(sentence);
+            words
+                .extend(hides_automaton.then(|| "An automaton tells that from the digits.".into()));
             if found.finding.proved().is_none() {
                 tested_to = Some(tested_to.map_or(reach.clone(), |least: Int| least.min(reach)));
             }
@@ -205,6 +211,7 @@ impl Demand<'_> {
             || self.form.partisan
             || !self.has_laws()
             || high > 200_000_000
+            || (self.measure == Measure::Grundy && !self.seems_to_end()?)
         {
             return Ok(None);
         }

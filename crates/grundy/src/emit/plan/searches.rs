@@ -53,7 +53,7 @@ impl Demand<'_> {
     }
 
     /// Whether a search is not seen to go in a circle.
-    fn seems_to_end(&mut self) -> Fallible<bool> {
+    pub(super) fn seems_to_end(&mut self) -> Fallible<bool> {
         Ok(self.ends() || rehearse(self, Trial::SmallSearch)?.is_some())
     }
 
