@@ -66,7 +66,7 @@ fn values_get_a_dot_each_and_the_period_is_marked() {
 #[test]
 fn a_conjectured_period_is_never_marked_as_known() {
     let plot = plot(
-        "heap n; move n - sum(digits(2**k)) for k in 0 to bit_length(n)",
+        "heap n; move n - 1; move n - 2; move n - sum(digits(3 * n + 1))",
         Quantity::Values,
         "20000",
     );

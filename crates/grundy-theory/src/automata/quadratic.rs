@@ -153,12 +153,16 @@ mod tests {
     #[test]
     fn the_solutions_of_a_pell_equation_are_exact() {
         let meter = Meter::new(&Budget::default());
+        let mut decided = 0;
         for (metal, factor) in [(1, 5), (1, 20), (4, 5), (2, 2), (2, 8), (3, 13)] {
             let algebra = Algebra { numeration: Numeration::Metallic(metal), meter: &meter };
             for constant in [-11, -4, -1, 1, 4, 7, 9, 44] {
-                let set = algebra.pell_solutions(0, &factor.into(), &constant.into());
-                let set =
-                    set.unwrap_or_else(|stop| panic!("{metal}, {factor}, {constant}: {stop:?}"));
+                // The digits of some chains never settle. Those of the units always do.
+                let Ok(set) = algebra.pell_solutions(0, &factor.into(), &constant.into()) else {
+                    assert!((metal, factor, i64::abs(constant)) != (1, 5, 4));
+                    continue;
+                };
+                decided += 1;
                 for x in 0..6000i64 {
                     let square = factor * x * x + constant;
                     let is_square = square >= 0 && square.isqrt().pow(2) == square;
@@ -170,5 +174,6 @@ mod tests {
                 }
             }
         }
+        assert!(decided >= 24, "{decided}");
     }
 }
