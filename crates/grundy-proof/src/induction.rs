@@ -51,6 +51,8 @@ pub(crate) struct Moves {
     player: Option<Player>,
     /// Over the heap's tracks and those of what is left.
     relation: Automaton,
+    /// Sets whose intersection is the relation.
+    factors: Vec<Automaton>,
     pub(crate) left: Vec<Left>,
 }
 
@@ -174,9 +176,14 @@ impl Induction {
             let is_left = |track| {
                 left.iter().any(|part| part.numbers.contains(&track) || part.copies == Err(track))
             };
-            let relation = logic.algebra.exists(sets, |track| track < kept || is_left(track))?;
+            let factors =
+                logic.algebra.exists_in_factors(sets, |track| track < kept || is_left(track))?;
+            let relation = logic.algebra.exists(factors.clone(), |_| true)?;
+            // A move that changes one number gains nothing from them.
+            let changed = left.iter().flat_map(|it| &it.numbers).filter(|it| !self.is_heap(**it));
+            let factors = if changed.count() > 1 { factors } else { vec![relation.clone()] };
             if !relation.is_empty() {
-                moves.push(Moves { player: rule.player, relation, left });
+                moves.push(Moves { player: rule.player, relation, factors, left });
             }
         }
         Ok(moves)
@@ -278,7 +285,7 @@ impl Induction {
         label: Option<&Int>,
         meter: &Meter,
     ) -> Fallible<Vec<Automaton>> {
-        let (algebra, mut sets) = (self.algebra(meter), vec![moves.relation.clone()]);
+        let (algebra, mut sets) = (self.algebra(meter), moves.factors.clone());
         let counting: Vec<&Left> = moves.left.iter().filter(|part| part.counts).collect();
         let on = |automaton: &Automaton, part: &Left, value: Track| {
             algebra

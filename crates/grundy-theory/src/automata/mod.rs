@@ -382,11 +382,16 @@ impl Algebra<'_> {
     }
 
     /// The intersection of some sets, with every track that is not `kept` bound by "there exists".
-    pub fn exists(
+    pub fn exists(self, sets: Vec<Automaton>, kept: impl Fn(Track) -> bool) -> Fallible<Automaton> {
+        self.all(self.exists_in_factors(sets, kept)?)
+    }
+
+    /// Sets whose intersection is that. Apart, they let later tracks be bound one at a time.
+    pub fn exists_in_factors(
         self,
         mut sets: Vec<Automaton>,
         kept: impl Fn(Track) -> bool,
-    ) -> Fallible<Automaton> {
+    ) -> Fallible<Vec<Automaton>> {
         loop {
             // The track with the fewest neighbours goes first, which keeps the symbols few.
             let neighbours = |&track: &Track| {
@@ -400,7 +405,7 @@ impl Algebra<'_> {
                 .iter()
                 .flat_map(|set| set.tracks.iter().copied())
                 .filter(|&track| !kept(track));
-            let Some(track) = hidden.min_by_key(neighbours) else { return self.all(sets) };
+            let Some(track) = hidden.min_by_key(neighbours) else { return Ok(sets) };
             let sharing = sets.extract_if(.., |set| set.tracks.contains(&track)).collect();
             sets.push(self.project(&self.all(sharing)?, track)?);
         }

@@ -37,6 +37,8 @@ const OVERRUN: Ticks = 6;
 const BEYOND_TABLES: u64 = 40;
 /// The sieve waits for this many samples, which settle most games.
 const BEFORE_SIEVE: usize = 2;
+/// Trials refute most wrong automata at a small part of the cost of a check.
+const TRIALS_PER_STATE: Ticks = 30_000;
 const LAST_FORMULA: Ticks = 300 * MILLISECOND;
 /// A longer formula is no easier to read than the first few losing heaps.
 const READABLE: usize = 200;
@@ -143,6 +145,10 @@ pub(crate) fn ranks(names: &[&str]) -> Vec<Vec<String>> {
     ranks
 }
 
+fn states(labelling: &Labelling) -> usize {
+    if let Labelling::Automaton(automaton) = labelling { automaton.outputs().len() } else { 0 }
+}
+
 impl Prover {
     fn allowance(&self, numeration: Numeration) -> Ticks {
         if self.guessed.contains(&numeration) { PER_GUESSED } else { PER_PROPOSAL }
@@ -197,13 +203,6 @@ impl Prover {
             self.formula_ran_out = learned.is_none();
         }
         let learned = learned.flatten();
-        let states = |labelling: &Labelling| {
-            if let Labelling::Automaton(automaton) = labelling {
-                automaton.outputs().len()
-            } else {
-                0
-            }
-        };
         let size = learned.as_ref().map(|labellings| labellings.iter().map(states).sum());
         let theorem = learned.map_or(Ok(None), |labellings| self.check(labellings, rank, meter))?;
         self.sizes.push((kind, size));
@@ -231,7 +230,9 @@ impl Prover {
         }
         let is_periodic = labellings[0].as_sequence().is_some();
         let (law, mut theorem) = (Law::new(&self.task, labellings.clone()), None);
-        if self.sampler.holds_beyond(&law, 2, meter)?
+        let extent = self.sampler.sample.extent.max(self.sieve.as_ref().map_or(0, Sieve::extent));
+        let ticks = TRIALS_PER_STATE * labellings.iter().map(states).sum::<usize>() as Ticks;
+        if self.sampler.holds_near(&law, (extent, 2), ticks, meter)?
             && self.sampler.sample.agrees(&law, 2000, meter)?
         {
             // What is periodic fits every numeration, and base 2 is by far the cheapest to check.
@@ -328,7 +329,8 @@ impl Prover {
                     && sieve.grow(self.sampler.limit.as_ref(), meter)?
                 {
                     self.binary_fits = false;
-                    next.extend([Step::GuessFromSieve, Step::GrowSieve]);
+                    next.extend(sieve.is_telling().then_some(Step::GuessFromSieve));
+                    next.push(Step::GrowSieve);
                 } else {
                     self.sieve = None;
                 }

@@ -98,14 +98,29 @@ impl Sampler {
 
     /// Tries a law on a few heaps beyond the sample, each number up to `bits` bits longer.
     pub(crate) fn holds_beyond(&mut self, law: &Law, bits: u64, meter: &Meter) -> Fallible<bool> {
-        let (mut state, arity, extent) =
-            (0x9e37_79b9_7f4a_7c15_u64, self.sample.arity, self.sample.extent);
-        for trial in 0..48 {
+        self.holds_near(law, (self.sample.extent, bits), 0, meter)
+    }
+
+    /// The same beyond any extent, and on more heaps until they have cost `ticks`.
+    pub(crate) fn holds_near(
+        &mut self,
+        law: &Law,
+        (extent, bits): (usize, u64),
+        ticks: Ticks,
+        meter: &Meter,
+    ) -> Fallible<bool> {
+        let (mut state, arity) = (0x9e37_79b9_7f4a_7c15_u64, self.sample.arity);
+        let end = meter.spent() + ticks;
+        for trial in (0..).take_while(|&trial| trial < 48 || meter.spent() < end) {
+            meter.tick(300)?;
             let mut number = |_| {
                 state = state
                     .wrapping_mul(6_364_136_223_846_793_005)
                     .wrapping_add(1_442_695_040_888_963_407);
-                Int::from(state >> 4).mod_floor(&Int::from(extent).shl(1 + trial * bits / 48))
+                let bound = Int::from(extent).shl(1 + trial % 48 * bits / 48);
+                // Many laws have cases of their own near the edges.
+                let shift = if trial >= 48 && state >> 62 == 0 { state >> 59 } else { 0 };
+                Int::from(state >> 4).mod_floor(&bound).shr(shift)
             };
             let heap: Heap = (0..arity).map(&mut number).collect();
             let player = self.task.form.players()[trial as usize % self.task.form.players().len()];

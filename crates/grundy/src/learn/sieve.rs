@@ -18,9 +18,13 @@ use grundy_rules::task::{Measure, Task};
 use grundy_rules::typed::Player;
 
 /// For two, three and four numbers: the side of the heap whose options are read, and the extents
-/// of the tables. A smaller one saves less than a check of its wrong law costs. The largest takes 128 MB.
+/// of the tables. The largest takes 128 MB.
 const SIDES: [usize; 3] = [96, 40, 16];
-const EXTENTS: [&[usize]; 3] = [&[4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
+const EXTENTS: [&[usize]; 3] =
+    [&[256, 1024, 4096, 12288, 32768], &[128, 256, 512, 1024], &[64, 128]];
+/// Where few heaps of two numbers lose, trials seldom refute a wrong law, and its check costs more
+/// than a table of this extent.
+const LEAST_IF_SPARSE: usize = 4096;
 const MAX_BASES: usize = 64;
 
 /// What a move takes from each number, that along the rows first.
@@ -181,6 +185,16 @@ impl Sieve {
     /// Which of the heap's numbers an axis of the cube is.
     pub(super) fn number_on(&self, axis: usize) -> usize {
         self.axes[axis]
+    }
+
+    pub(crate) fn extent(&self) -> usize {
+        self.extent
+    }
+
+    /// Whether the table is large enough to learn from.
+    pub(crate) fn is_telling(&self) -> bool {
+        let losing = || self.losing.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        self.axes.len() > 2 || self.extent >= LEAST_IF_SPARSE || losing() > 8 * self.extent
     }
 
     /// Makes the table larger, but not beyond `limit`; false if it is as large as it will get. It

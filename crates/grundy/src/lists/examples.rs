@@ -168,6 +168,19 @@ impl Examples {
             .all(|(it, kept)| *it != population || kept >= Some(LEAST_KEPT))
     }
 
+    /// Whether nearly every option of the smallest examples is an example too.
+    pub(super) fn are_closed(&mut self, meter: &Meter) -> Fallible<bool> {
+        let mut cases: Vec<Case> = self.all.iter().map(|it| it.case.clone()).collect();
+        let heaps: HashSet<Heap> = cases.iter().map(|it| it.heap.clone()).collect();
+        cases.sort_by_cached_key(|it| it.heap.iter().fold(Int::from(it.heap.len()), |a, b| a + b));
+        let mut options = vec![];
+        for case in cases.iter().take(LEAST_KEPT) {
+            options.extend(self.options(case, meter)?);
+        }
+        let known = options.iter().filter(|it| heaps.contains(&it.heap)).count();
+        Ok(known >= LEAST_KEPT && 10 * known >= 9 * options.len())
+    }
+
     /// Adds a heap, and some that play leads to. Losing heaps are rare, so it looks for those.
     fn add_with_options(&mut self, mut case: Case, ticks: Ticks, meter: &Meter) -> Fallible<()> {
         for _ in 0..3 {

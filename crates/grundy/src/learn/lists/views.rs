@@ -84,6 +84,7 @@ fn cut(items: &[i32], end: i32) -> usize {
 pub(super) const VIEWS: &[View] = &[
     view(2, "<0>[1::2]", "every other item of {0} from the second", |a, _, out| out.extend(a.iter().skip(1).step_by(2))).shortening(),
     view(2, "<0>[::2]", "every other item of {0} from the first", |a, _, out| out.extend(a.iter().step_by(2))),
+    view(2, "<0>[::-2]", "every other item of {0} from the last", |a, _, out| out.extend(a.iter().rev().step_by(2))),
     view(2, "<0>[1:]", "{0} without its first item", |a, _, out| out.extend(a.iter().skip(1))).shortening(),
     view(2, "<0>[:-1]", "{0} without its last item", |a, _, out| out.extend(&a[..cut(a, -1)])).shortening(),
     view(2, "reversed({*})", "{0} read backwards", |a, _, out| out.extend(a.iter().rev())),

@@ -229,6 +229,10 @@ impl Inquiry {
         meter: &Meter,
     ) -> Fallible<Option<Conjecture>> {
         self.start(meter)?;
+        // Such a law would be one for the heaps of play too, and would only escape their trials.
+        if self.population == Population::Given && self.examples.are_closed(meter)? {
+            return decline("play stays among the heaps that the judge section gives");
+        }
         let is_learned: Vec<bool> = self.shown.iter().map(|shown| !shown.is_empty()).collect();
         let mut proposals: Vec<Option<Proposal>> = vec![None; is_learned.len()];
         loop {
