@@ -1,16 +1,15 @@
 //! Proves a claim from the rules alone, with itself as the induction hypothesis.
 
 use super::Investigation;
-use crate::engines::prover::ranks;
+use crate::engines::ranks;
 use crate::solver::Solver;
 use crate::solver::answers::{heaps_are_always_defined, questions};
 use crate::solver::open_parameters::OpenGame;
 use grundy_base::budget::Meter;
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, decline};
-use grundy_proof::Formula;
 use grundy_proof::hypothesis::{
-    Asked, Assertion, ClaimProof, Example, Failure, Hypothesis, assertions, constant_numbers,
+    Asked, Assertion, ClaimProof, Example, Failure, Hypothesis, assertions,
 };
 use grundy_proof::logic::numerations_for;
 use grundy_rules::lower::compare_with_rules;
@@ -43,14 +42,8 @@ impl Goal {
         hypothesis: &Hypothesis,
         meter: &Meter,
     ) -> Fallible<(Vec<String>, Option<Vec<Int>>)> {
-        let (program, constants) = (&self.task.form.program, constant_numbers(&self.task));
-        let names = program.fields.names().into_iter().enumerate();
-        let moving: Vec<&str> =
-            names.filter(|(slot, _)| !constants.contains(slot)).map(|it| it.1).collect();
-        for texts in if moving.is_empty() { vec![vec![]] } else { ranks(&moving) } {
-            let rank = texts.iter().map(|text| Formula::parse(text, program, meter));
-            // A number may have taken the name of a function.
-            let Ok(rank) = rank.collect::<Fallible<Vec<_>>>() else { continue };
+        for rank in ranks::of_moving(&self.task, meter) {
+            let texts = rank.iter().map(|formula| formula.text.clone()).collect();
             match hypothesis.failure(&rank)? {
                 Some(Failure::Rank(_)) => {}
                 Some(Failure::Step(heap)) => return Ok((texts, Some(heap))),

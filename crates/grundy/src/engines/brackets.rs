@@ -7,15 +7,16 @@
 use foldhash::HashSet;
 
 use super::Engine;
-use super::prover::ranks;
+use super::ranks;
 use super::sampler::Sampler;
+use super::stepwise::{Progress, Stepwise};
 use crate::learn::Kind;
 use crate::learn::arithmetic::{self, Learner};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_base::stop::{Fallible, decline};
 use grundy_proof::brackets::{Bracketing, Detail, Gap};
-use grundy_proof::{Finding, Formula, Labelling, Law, Proved};
+use grundy_proof::{Finding, Labelling, Law, Proved};
 use grundy_rules::task::Task;
 use grundy_rules::typed::Player;
 use grundy_theory::automata::Numeration;
@@ -49,8 +50,7 @@ struct Brackets {
     proposals: Vec<Proposal>,
     seen: HashSet<String>,
     theorem: Option<Proved<Law>>,
-    spent: Ticks,
-    given_up: Option<String>,
+    progress: Progress,
 }
 
 pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Engine>> {
@@ -82,8 +82,7 @@ pub(super) fn start(task: &Task, meter: &Meter) -> Fallible<Box<dyn Engine>> {
         proposals: vec![],
         seen: HashSet::default(),
         theorem: None,
-        spent: 0,
-        given_up: None,
+        progress: Progress::default(),
     }))
 }
 
@@ -123,9 +122,7 @@ impl Brackets {
     fn check(&self, proposal: &Proposal, meter: &Meter) -> Fallible<Option<Proved<Law>>> {
         let program = &self.task.form.program;
         let game = Bracketing::new(&self.task, proposal.numeration, proposal.detail, meter)?;
-        for texts in ranks(&program.fields.names()).into_iter().take(program.fields.len().pow(2)) {
-            let rank = texts.iter().map(|text| Formula::parse(text, program, &meter.unsliced()));
-            let Ok(rank) = rank.collect() else { continue };
+        for rank in ranks::of_heap(program, meter).take(program.fields.len().pow(2)) {
             match game.prove(proposal.labellings.clone(), rank, meter)? {
                 Err(Gap::Rank) => {}
                 checked => return Ok(checked.ok()),
@@ -133,8 +130,21 @@ impl Brackets {
         }
         Ok(None)
     }
+}
+
+impl Stepwise for Brackets {
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn has_law(&self) -> bool {
+        self.theorem.is_some()
+    }
 
     fn step(&mut self, meter: &Meter) -> Fallible<()> {
+        if self.progress.spent > IN_ALL {
+            return self.no_law();
+        }
         if let Some(proposal) = self.proposals.last() {
             self.theorem = meter.attempt(PER_CHECK, || self.check(proposal, meter))?.flatten();
             self.proposals.pop();
@@ -168,33 +178,16 @@ impl Brackets {
         }
         Ok(())
     }
-
-    fn prove(&mut self, meter: &Meter) -> Fallible<()> {
-        while self.theorem.is_none() {
-            self.given_up.clone().map_or(Ok(()), decline)?;
-            let before = meter.spent();
-            let stepped = if self.spent > IN_ALL { self.no_law() } else { self.step(meter) };
-            self.spent += meter.spent() - before;
-            match stepped.map_err(|stop| *stop) {
-                // An analysis that ran out of time may decline for that reason alone.
-                Err(Stop::Declined(reason)) => {
-                    self.given_up = meter.check().map(|()| Some(reason))?
-                }
-                stepped => stepped?,
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Engine for Brackets {
     fn work(&mut self, _: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
-        self.prove(meter)
+        self.find_law(meter)
     }
 
     fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.sampler.limit = limit.cloned();
-        self.prove(meter)
+        self.find_law(meter)
     }
 
     fn finding(&self) -> Option<Finding<'_>> {

@@ -6,12 +6,13 @@ use std::borrow::Cow;
 
 use super::Engine;
 use super::sampler::Sampler;
+use super::stepwise::{Progress, Stepwise};
 use super::trial::may_obey;
 use crate::learn::arithmetic::{self, Learner};
 use crate::learn::{Kind, Sample};
 use grundy_base::budget::{MILLISECOND, Meter};
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Stop, decline};
+use grundy_base::stop::{Fallible, decline};
 use grundy_proof::induction::Induction;
 use grundy_proof::{Finding, Law};
 use grundy_rules::lower::Walker;
@@ -38,7 +39,7 @@ struct Guess {
     /// How far the table reached when it was last learned from.
     learned_to: usize,
     conjecture: Option<Law>,
-    given_up: Option<String>,
+    progress: Progress,
 }
 
 pub(super) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
@@ -62,7 +63,7 @@ pub(super) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
         agenda: vec![],
         learned_to: 0,
         conjecture: None,
-        given_up: None,
+        progress: Progress::default(),
     }))
 }
 
@@ -116,6 +117,16 @@ impl Guess {
         }
         sample
     }
+}
+
+impl Stepwise for Guess {
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn has_law(&self) -> bool {
+        self.conjecture.is_some()
+    }
 
     fn step(&mut self, meter: &Meter) -> Fallible<()> {
         let Some(&learner) = self.agenda.last() else {
@@ -154,29 +165,16 @@ impl Guess {
         self.agenda.pop();
         Ok(())
     }
-
-    fn find(&mut self, meter: &Meter) -> Fallible<()> {
-        while self.conjecture.is_none() {
-            self.given_up.clone().map_or(Ok(()), decline)?;
-            match self.step(meter).map_err(|stop| *stop) {
-                Err(Stop::Declined(reason)) => {
-                    self.given_up = meter.check().map(|()| Some(reason))?
-                }
-                stepped => stepped?,
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Engine for Guess {
     fn work(&mut self, _: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
-        self.find(meter)
+        self.find_law(meter)
     }
 
     fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         self.sampler.limit = limit.cloned();
-        self.find(meter)
+        self.find_law(meter)
     }
 
     fn finding(&self) -> Option<Finding<'_>> {

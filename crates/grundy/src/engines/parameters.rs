@@ -1,13 +1,14 @@
 //! Laws for all values of the numbers that no move changes, where the period depends on them.
 
 use super::Engine;
-use super::prover::ranks;
+use super::ranks;
 use super::sampler::Sampler;
+use super::stepwise::{Progress, Stepwise};
 use crate::learn::moduli::{has_moduli, learn};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
-use grundy_base::stop::{Fallible, Stop, decline};
-use grundy_proof::hypothesis::{AssertedLaw, Failure, constant_numbers};
+use grundy_base::stop::{Fallible, decline};
+use grundy_proof::hypothesis::{AssertedLaw, Failure};
 use grundy_proof::induction::Induction;
 use grundy_proof::{Finding, Formula, Labelling, Law, Proved};
 use grundy_rules::task::Task;
@@ -26,6 +27,7 @@ struct Parameters {
     proposal: Option<Vec<Formula>>,
     tried: Vec<Vec<String>>,
     theorem: Option<Proved<Law>>,
+    progress: Progress,
 }
 
 pub(super) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
@@ -41,25 +43,30 @@ pub(super) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
         proposal: None,
         tried: vec![],
         theorem: None,
+        progress: Progress::default(),
     }))
 }
 
 impl Parameters {
     fn check(&self, formulas: Vec<Formula>, meter: &Meter) -> Fallible<Option<Proved<Law>>> {
-        let (program, fixed) = (&self.task.form.program, constant_numbers(&self.task));
-        let names = program.fields.names().into_iter().enumerate();
-        let moving: Vec<&str> =
-            names.filter(|(slot, _)| !fixed.contains(slot)).map(|it| it.1).collect();
         let law = AssertedLaw::new(&self.task, formulas, meter)?;
-        for texts in ranks(&moving) {
-            let rank = texts.iter().map(|text| Formula::parse(text, program, meter));
-            let Ok(rank) = rank.collect::<Fallible<Vec<_>>>() else { continue };
+        for rank in ranks::of_moving(&self.task, meter) {
             match law.prove(&rank)? {
                 Err(Failure::Rank(_)) => {}
                 checked => return Ok(checked.ok()),
             }
         }
         meter.check().map(|()| None)
+    }
+}
+
+impl Stepwise for Parameters {
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn has_law(&self) -> bool {
+        self.theorem.is_some()
     }
 
     fn step(&mut self, meter: &Meter) -> Fallible<()> {
@@ -99,14 +106,7 @@ impl Parameters {
 
 impl Engine for Parameters {
     fn work(&mut self, _: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
-        while self.theorem.is_none() {
-            // An analysis that ran out of time may decline for that reason alone.
-            self.step(meter).or_else(|stop| match *stop {
-                Stop::Declined(_) => meter.check().and(Err(stop)),
-                _ => Err(stop),
-            })?;
-        }
-        Ok(())
+        self.find_law(meter)
     }
 
     fn seek_law(&mut self, heap: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {

@@ -13,15 +13,16 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::Engine;
 use super::sampler::Sampler;
+use super::stepwise::{Progress, Stepwise};
+use super::{Engine, ranks};
 use crate::learn::{Kind, Sieve};
 use grundy_base::budget::{MILLISECOND, Meter, Ticks};
 use grundy_base::int::Int;
 use grundy_base::stop::{Fallible, Stop, decline};
 use grundy_proof::induction::{Induction, Rank};
 use grundy_proof::{Finding, Proved};
-use grundy_proof::{Formula, Labelling, Law};
+use grundy_proof::{Labelling, Law};
 use grundy_rules::task::Task;
 use grundy_rules::typed::Player;
 use grundy_theory::automata::{Algebra, Numeration};
@@ -85,8 +86,7 @@ struct Prover {
     binary_fits: bool,
     theorem: Option<Proved<Law>>,
     is_polished: bool,
-    spent: Ticks,
-    given_up: Option<String>,
+    progress: Progress,
 }
 
 pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
@@ -108,41 +108,8 @@ pub(crate) fn start(task: &Task, _: &Meter) -> Fallible<Box<dyn Engine>> {
         binary_fits: false,
         theorem: None,
         is_polished: false,
-        spent: 0,
-        given_up: None,
+        progress: Progress::default(),
     }))
-}
-
-/// Tuples that might fall with every move, the likeliest first.
-pub(crate) fn ranks(names: &[&str]) -> Vec<Vec<String>> {
-    let each = |from: usize| {
-        (0..names.len()).map(move |axis| names[(from + axis) % names.len()].to_owned())
-    };
-    let (sum, listed) = (names.join(" + "), names.join(", "));
-    let mut ranks = vec![vec![sum.clone()]];
-    if let [name] = names {
-        // A small step up is made good by a halving, or by a longer step down.
-        for (weight, modulus) in [(2, 2), (4, 2), (3, 3), (4, 4)] {
-            ranks.extend((0..modulus).map(|residue| {
-                vec![format!("{name} + {weight} * ({name} % {modulus} == {residue})")]
-            }));
-        }
-        return ranks;
-    }
-    for from in 0..names.len() {
-        ranks.extend([each(from).collect(), each(from).rev().collect()]);
-        ranks.push([sum.clone()].into_iter().chain(each(from)).collect());
-    }
-    ranks.push(vec![format!("max({listed})"), sum.clone()]);
-    ranks.push(vec![format!("min({listed})"), sum.clone()]);
-    ranks.push(vec![sum.clone(), format!("max({listed})")]);
-    ranks.extend(
-        [1, 2, 4]
-            .iter()
-            .flat_map(|weight| names.iter().map(move |name| format!("{weight} * {name}")))
-            .map(|more| vec![format!("{sum} + {more}")]),
-    );
-    ranks
 }
 
 fn states(labelling: &Labelling) -> usize {
@@ -178,15 +145,7 @@ impl Prover {
                 Some(Induction::new(&self.task, Numeration::BINARY, meter)?),
             ));
         }
-        let names: Vec<&str> = program.fields.names();
-        for texts in ranks(&names) {
-            let Ok(rank) = texts
-                .iter()
-                .map(|text| Formula::parse(text, &program, &meter.unsliced()))
-                .collect()
-            else {
-                continue;
-            };
+        for rank in ranks::of_heap(&program, meter) {
             let Some(game) = self.game(Numeration::BINARY, meter)? else { break };
             if let Ok(rank) = game.rank(rank, meter)? {
                 return Ok(rank);
@@ -269,7 +228,7 @@ impl Prover {
         }
         meter.check()?;
         let own = meter.unsliced();
-        let result = own.slice(OVERRUN * self.spent, || work(self, &own));
+        let result = own.slice(OVERRUN * self.progress.spent, || work(self, &own));
         // The next tick meets the same end of the turn.
         _ = meter.tick(own.spent());
         result
@@ -289,7 +248,7 @@ impl Prover {
             (Kind::Formula, _) => {
                 self.formula_ran_out
                     && self.per_formula < LAST_FORMULA
-                    && self.spent > 2 * self.per_formula
+                    && self.progress.spent > 2 * self.per_formula
             }
             (Kind::Automaton(_), [Some(last), Some(before), Some(_)])
                 if kind != Kind::Automaton(Numeration::BINARY) =>
@@ -302,7 +261,75 @@ impl Prover {
         }
     }
 
+    /// Makes the next sample, and lists what is to be tried on it.
+    fn plan(&mut self, meter: &Meter) -> Fallible<()> {
+        if self.sampler.grow(meter)? {
+            (self.rounds, self.binary_fits) = (self.rounds + 1, false);
+            let kinds = Kind::all(&self.task.form).into_iter();
+            self.agenda = kinds.filter(|&kind| self.is_promising(kind)).map(Step::Learn).collect();
+            if self.agenda.iter().any(|step| matches!(step, Step::Learn(Kind::Formula))) {
+                self.per_formula = self.progress.spent.clamp(self.per_formula, LAST_FORMULA);
+            }
+            match self.rounds.cmp(&BEFORE_SIEVE) {
+                std::cmp::Ordering::Less => {}
+                std::cmp::Ordering::Equal => self.agenda.push(Step::StartSieve),
+                std::cmp::Ordering::Greater => self.agenda.insert(1, Step::Guess),
+            }
+            self.agenda.reverse();
+        } else if self.per_formula < LAST_FORMULA {
+            (self.per_formula, self.agenda) = (LAST_FORMULA, vec![Step::Learn(Kind::Formula)]);
+        } else {
+            return decline(self.no_law());
+        }
+        Ok(())
+    }
+
+    fn no_law(&self) -> String {
+        match self.sampler.sample.extent {
+            0 => "it found no law to prove".to_owned(),
+            extent => format!("no law that fits the heaps below {extent} could be proved"),
+        }
+    }
+
+    /// Looks for a period or a formula that says what a proved automaton says.
+    fn polish(&mut self, meter: &Meter) -> Fallible<()> {
+        let labelling = self.theorem.as_ref().and_then(|law| law.labellings()?.first());
+        let unpolished = labelling.filter(|it| !self.is_polished && it.as_sequence().is_none());
+        let (Some(labelling), Some(rank)) = (unpolished, self.rank.clone()) else { return Ok(()) };
+        let has_formula = matches!(labelling, Labelling::Formula(_));
+        self.per_formula = self.per_formula.max(40 * MILLISECOND);
+        let is_line = self.task.form.arity() == 1;
+        while self.sampler.sample.extent < if is_line { 4000 } else { 0 }
+            && self.sampler.cost < 5 * MILLISECOND
+            && self.sampler.grow(meter)?
+        {}
+        for kind in [is_line.then_some(Kind::Periodic), (!has_formula).then_some(Kind::Formula)]
+            .into_iter()
+            .flatten()
+        {
+            if let Some(theorem) = self.attempt(kind, &rank, meter)? {
+                self.theorem = Some(theorem);
+                break;
+            }
+        }
+        self.is_polished = true;
+        Ok(())
+    }
+}
+
+impl Stepwise for Prover {
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn has_law(&self) -> bool {
+        self.theorem.is_some()
+    }
+
     fn step(&mut self, meter: &Meter) -> Fallible<()> {
+        if self.progress.spent > IN_ALL {
+            return decline(self.no_law());
+        }
         let Some(rank) = self.rank.clone() else {
             self.rank = Some(self.find_rank(meter)?);
             return Ok(());
@@ -357,90 +384,17 @@ impl Prover {
         }
         Ok(())
     }
-
-    /// Makes the next sample, and lists what is to be tried on it.
-    fn plan(&mut self, meter: &Meter) -> Fallible<()> {
-        if self.sampler.grow(meter)? {
-            (self.rounds, self.binary_fits) = (self.rounds + 1, false);
-            let kinds = Kind::all(&self.task.form).into_iter();
-            self.agenda = kinds.filter(|&kind| self.is_promising(kind)).map(Step::Learn).collect();
-            if self.agenda.iter().any(|step| matches!(step, Step::Learn(Kind::Formula))) {
-                self.per_formula = self.spent.clamp(self.per_formula, LAST_FORMULA);
-            }
-            match self.rounds.cmp(&BEFORE_SIEVE) {
-                std::cmp::Ordering::Less => {}
-                std::cmp::Ordering::Equal => self.agenda.push(Step::StartSieve),
-                std::cmp::Ordering::Greater => self.agenda.insert(1, Step::Guess),
-            }
-            self.agenda.reverse();
-        } else if self.per_formula < LAST_FORMULA {
-            (self.per_formula, self.agenda) = (LAST_FORMULA, vec![Step::Learn(Kind::Formula)]);
-        } else {
-            return decline(self.no_law());
-        }
-        Ok(())
-    }
-
-    fn no_law(&self) -> String {
-        match self.sampler.sample.extent {
-            0 => "it found no law to prove".to_owned(),
-            extent => format!("no law that fits the heaps below {extent} could be proved"),
-        }
-    }
-
-    fn prove(&mut self, meter: &Meter) -> Fallible<()> {
-        while self.theorem.is_none() {
-            self.given_up.clone().map_or(Ok(()), decline)?;
-            let before = meter.spent();
-            let stepped =
-                if self.spent > IN_ALL { decline(self.no_law()) } else { self.step(meter) };
-            self.spent += meter.spent() - before;
-            match stepped.map_err(|stop| *stop) {
-                // An analysis that ran out of time may decline for that reason alone.
-                Err(Stop::Declined(reason)) => {
-                    self.given_up = meter.check().map(|()| Some(reason))?
-                }
-                stepped => stepped?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Looks for a period or a formula that says what a proved automaton says.
-    fn polish(&mut self, meter: &Meter) -> Fallible<()> {
-        let labelling = self.theorem.as_ref().and_then(|law| law.labellings()?.first());
-        let unpolished = labelling.filter(|it| !self.is_polished && it.as_sequence().is_none());
-        let (Some(labelling), Some(rank)) = (unpolished, self.rank.clone()) else { return Ok(()) };
-        let has_formula = matches!(labelling, Labelling::Formula(_));
-        self.per_formula = self.per_formula.max(40 * MILLISECOND);
-        let is_line = self.task.form.arity() == 1;
-        while self.sampler.sample.extent < if is_line { 4000 } else { 0 }
-            && self.sampler.cost < 5 * MILLISECOND
-            && self.sampler.grow(meter)?
-        {}
-        for kind in [is_line.then_some(Kind::Periodic), (!has_formula).then_some(Kind::Formula)]
-            .into_iter()
-            .flatten()
-        {
-            if let Some(theorem) = self.attempt(kind, &rank, meter)? {
-                self.theorem = Some(theorem);
-                break;
-            }
-        }
-        self.is_polished = true;
-        Ok(())
-    }
 }
 
 impl Engine for Prover {
     fn work(&mut self, heap: &[Int], _: Player, meter: &Meter) -> Fallible<()> {
         self.may_overrun = heap.iter().map(Int::bits).sum::<u64>() > BEYOND_TABLES;
-        self.prove(meter)
+        self.find_law(meter)
     }
 
     fn seek_law(&mut self, _: &[Int], limit: Option<&Int>, meter: &Meter) -> Fallible<()> {
         (self.sampler.limit, self.may_overrun) = (limit.cloned(), true);
-        self.prove(meter).and_then(|()| self.polish(meter))
+        self.find_law(meter).and_then(|()| self.polish(meter))
     }
 
     fn finding(&self) -> Option<Finding<'_>> {

@@ -118,8 +118,7 @@ fn prove_up_to(
     let names = program.fields.names();
     let zeros: Vec<String> =
         names[names.len() - longest..].iter().map(|name| format!("({name} == 0)")).collect();
-    for texts in crate::engines::prover::ranks(&names).into_iter().chain([vec![zeros.join(" + ")]])
-    {
+    for texts in crate::engines::ranks::texts(&names).into_iter().chain([vec![zeros.join(" + ")]]) {
         let rank = texts
             .iter()
             .map(|text| Formula::parse(text, program, meter))

@@ -183,6 +183,8 @@ impl Planner {
         let prompt_weight = prompt.map(|method| method.weight).sum::<u64>();
         for &place in seekers {
             let (weight, delay) = (methods[place].weight, methods[place].delay);
+            // On many numbers the prover learns from larger tables, so a guess seldom adds anything.
+            let weight = if is_prover(place) || self.form.arity() <= 2 { weight } else { 1 };
             scheduler.enter(place, Account::new(weight, delay / prompt_weight.max(weight)), None);
         }
         let (mut found, mut deadline, mut owed_a_turn) = (vec![], Ticks::MAX, vec![]);
