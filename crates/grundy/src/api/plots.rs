@@ -8,7 +8,9 @@ use super::{Evidence, Game, Position, Quantity};
 use crate::plot::{self, Heading};
 use crate::solver::bag_of;
 use crate::solver::details;
-use grundy_base::error::{ComposeError, Error};
+#[cfg(feature = "png")]
+use grundy_base::error::ComposeError;
+use grundy_base::error::Error;
 
 /// What to draw.
 #[derive(Clone, Debug)]
