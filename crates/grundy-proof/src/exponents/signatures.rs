@@ -192,6 +192,11 @@ impl Signatures {
         meter.tick(100 + 40 * all.len() as u64).map(|()| all)
     }
 
+    /// How many of a positive number's primes the rules cannot tell from others.
+    pub fn free_primes(&mut self, n: &Int, meter: &Meter) -> Fallible<usize> {
+        Ok(self.factors(n, meter)?.iter().filter(|(class, ..)| class.is_some()).count())
+    }
+
     /// The least number that plays as this positive one does.
     pub fn least_alike(&mut self, n: &Int, meter: &Meter) -> Fallible<Int> {
         let mut least = Int::ONE;

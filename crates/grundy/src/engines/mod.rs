@@ -144,7 +144,7 @@ pub(crate) const METHODS: &[Method] = &[
     method(SEARCH, Strength::ReachableHeaps, 2, search::start),
     Method { delay: MILLISECOND, ..method("automata", Strength::Proofs, 6, prover::start) },
     Method { delay: MILLISECOND, ..method("parameters", Strength::Proofs, 6, parameters::start) },
-    Method { delay: MILLISECOND, ..method("brackets", Strength::Proofs, 4, brackets::start) },
+    Method { delay: MILLISECOND, ..method("brackets", Strength::Proofs, 2, brackets::start) },
     method("table", Strength::Tables, 1, tabulate::start),
     Method { delay: 60 * MILLISECOND, ..method("guess", Strength::Conjectures, 3, guess::start) },
 ];

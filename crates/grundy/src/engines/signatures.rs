@@ -12,6 +12,9 @@ use grundy_rules::lower::Walker;
 use grundy_rules::task::Task;
 use grundy_rules::typed::Player;
 
+/// A number of so many bits has too few divisors for the choice of method to matter.
+const CHEAP_BITS: u64 = 32;
+
 /// The heaps that a move leaves, each with whether it comes an odd number of times.
 type Left = SmallVec<[(Int, bool); 2]>;
 
@@ -118,6 +121,9 @@ impl SignatureSearch {
             || self.walker.evaluate(require, std::slice::from_ref(heap), meter)?.is_zero()
         {
             return decline("the heap has no exponents");
+        }
+        if self.game.free_primes(heap, meter)? == 0 && heap.bits() > CHEAP_BITS {
+            return decline("the rules tell all of its primes apart, so plain search is quicker");
         }
         let least = self.game.least_alike(heap, meter)?;
         if !self.memos[player as usize].contains_key(&least) {
